@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from scipy.io import savemat
 
 import vehlib as vl
-from vehlib.commands.fit import command
+from vehlib.cli import main
 from vehlib.fitting import read_rig, virtual_rig
 from vehlib.paths import DATA
 
@@ -89,6 +89,12 @@ def test_a_damaged_tydex_file_is_refused_with_its_line(tmp_path, line, text, mes
         read_rig(tmp_path / "bad.tdx")
 
 
+def test_a_tydex_file_that_breaks_off_in_a_number_is_refused(tmp_path):
+    (tmp_path / "cut.tdx").write_text("\n".join(tydex_lines()[:-1])[:-3])
+    with pytest.raises(vl.InputError, match="breaks off"):
+        read_rig(tmp_path / "cut.tdx")
+
+
 @pytest.mark.parametrize("signs", vl.tires.CONVENTIONS)
 def test_each_convention_is_recognised(signs):
     assert_is_iso(pd.DataFrame(vl.tires.convert_signs(signs, **ISO)))
@@ -147,7 +153,7 @@ def test_the_bundled_data_gives_back_its_tire(name, true, force):
 def test_the_command_writes_the_tire_and_its_report(tmp_path):
     data = tmp_path / "a & $b$.csv"
     STUDENT.to_csv(data, index=False)
-    result = CliRunner().invoke(command, [str(data), "-o", str(tmp_path / "new" / "front.tir")])
+    result = CliRunner().invoke(main, ["fit", str(data), "-o", str(tmp_path / "new" / "front.tir")])
     assert result.exit_code == 0, result.output
     written, direct = vl.load_tire(tmp_path / "new" / "front.tir"), vl.fit_tire(data).tire
     assert written.forces(0.1, 0.1, 3000) == pytest.approx(direct.forces(0.1, 0.1, 3000))
@@ -158,19 +164,22 @@ def test_the_command_writes_the_tire_and_its_report(tmp_path):
 
 def test_the_command_chooses_the_law_except_for_a_tir_file(tmp_path, monkeypatch):
     virtual_rig(vl.DugoffTire.matching(vl.load_tire("sedan"))).to_csv(data := tmp_path / "rig.csv", index=False)
-    assert CliRunner().invoke(command, [str(data), "-o", str(tmp_path / "a.yaml")]).exit_code == 0
+    assert CliRunner().invoke(main, ["fit", str(data), "-o", str(tmp_path / "a.yaml")]).exit_code == 0
     assert vl.load_tire(tmp_path / "a.yaml").model == "dugoff"
     assert "A Dugoff tire, fitted" in (tmp_path / "a_report" / "report.html").read_text(encoding="utf-8")
     monkeypatch.setattr("vehlib.workbook.report.write_report", lambda *_: "")  # a second report would only cost time
-    assert CliRunner().invoke(command, [str(data), "-o", str(tmp_path / "b.tir")]).exit_code == 0
+    assert CliRunner().invoke(main, ["fit", str(data), "-o", str(tmp_path / "b.tir")]).exit_code == 0
     assert vl.load_tire(tmp_path / "b.tir").model == "tir"
-    assert ".yaml" in CliRunner().invoke(command, [str(data), "-o", str(tmp_path / "c.tir"), "--model", "magic"]).output
+    assert (
+        ".yaml"
+        in CliRunner().invoke(main, ["fit", str(data), "-o", str(tmp_path / "c.tir"), "--model", "magic"]).output
+    )
 
 
 def test_the_command_refuses_in_one_line_and_writes_nothing(tmp_path):
     ISO.assign(alpha=ISO["alpha"] / vl.DEG).to_csv(data := tmp_path / "rig.csv", index=False)
     for target, message in (tmp_path / "tire.tir", "degrees"), (data, ".tir or .yaml"):
-        result = CliRunner().invoke(command, [str(data), "-o", str(target)])
+        result = CliRunner().invoke(main, ["fit", str(data), "-o", str(target)])
         assert (result.exit_code, result.output.count("\n")) == (1, 1)
         assert message in result.output
     assert list(tmp_path.iterdir()) == [data]

@@ -114,7 +114,7 @@ def test_other_ways_to_write_one_log(tmp_path, text, columns):
     [
         ({"vx": ["a", "b"]}, "give one column"),
         ({"wheel_steer": "a"}, "one for each wheel"),
-        ({"vx": "车速"}, "not UTF-8"),
+        ({"vx": "车速"}, "read as UTF-8"),
         ("map.yaml", "one line for each signal"),
     ],
 )
@@ -265,6 +265,38 @@ def test_a_full_disk_leaves_earlier_files(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert {path: path.read_bytes() for path in tmp_path.glob("[!.]*")} == before
+
+
+def test_a_record_leaves_no_other_file(tmp_path):
+    run = vl.load_run(SAVED_RUN)
+    append_record(tmp_path / "record.csv", vl.compare(run, run))
+    assert [path.name for path in tmp_path.iterdir()] == ["record.csv"]
+
+
+def test_a_log_says_where_it_breaks_off_and_where_a_formula_failed(tmp_path):
+    (tmp_path / "cut.csv").write_text("time,vx\n" + "".join(f"{step / 10},20.25\n" for step in range(20))[:-5])
+    log = vl.read_log(tmp_path / "cut.csv")
+    assert log["vx"].tolist() == [20.25] * 19
+    assert "ends in the middle of row 21" in " ".join(log.notes)
+    pd.DataFrame({"time": [0, 0.1, 0.2], "vx": [20, "#DIV/0!", 22]}).to_excel(tmp_path / "a.xlsx", index=False)
+    log = vl.read_log(tmp_path / "a.xlsx")
+    assert log["vx"].tolist() == [20, 21, 22]
+    assert "row 3, column 'vx': the cell reads #DIV/0!" in " ".join(log.notes)
+
+
+def test_dates_in_a_spreadsheet_may_start_at_midnight(tmp_path):
+    time = pd.date_range("2024-05-31", periods=3, freq="100ms")
+    pd.DataFrame({"time": time, "vx": 20}).to_excel(tmp_path / "a.xlsx", index=False)
+    assert vl.read_log(tmp_path / "a.xlsx")["time"] == pytest.approx([0, 0.1, 0.2])
+
+
+def test_a_new_process_knows_an_estimate_and_its_estimator(tmp_path):
+    run = vl.Run({"time": np.arange(2.0), "gyro_bias": np.zeros(2)})
+    run.controllers = (vl.estimation.Estimator(),)
+    run.save(tmp_path / "run.npz")
+    script = "import sys, vehlib; r = vehlib.load_run(sys.argv[1]); print(r.units, type(r.controllers[0]).__name__)"
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / "run.npz"], capture_output=True, text=True)
+    assert done.stdout.strip() == "{'time': 's', 'gyro_bias': 'rad/s'} Estimator"
 
 
 def test_two_processes_with_their_own_temporary_folders_share_a_record(tmp_path):

@@ -52,6 +52,35 @@ def test_a_table_as_people_save_it(text):
     assert read(text) == CLEAN
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("vehicle,tire\nsedan,-\nvan,magic\n", [{"vehicle": "sedan"}, {"vehicle": "van", "tire": "magic"}]),
+        ("vehicle,mu\nsedan,-\nvan,0.5\n", [{"vehicle": "sedan"}, {"vehicle": "van", "mu": "0.5"}]),
+        ("vehicle,mu\nsedan,None\nvan,1\n", [{"vehicle": "sedan", "mu": "None"}, {"vehicle": "van", "mu": "1"}]),
+        ("mu\nNaN\n0,5\n", [{"mu": "NaN"}, {"mu": "0.5"}]),
+        ("vehicle,mu\nvan,1\nsedan", [{"vehicle": "van", "mu": "1"}, {"vehicle": "sedan"}]),
+    ],
+)
+def test_no_row_and_no_value_is_passed_over(text, rows):
+    assert read(text) == rows
+
+
+def test_names_stay_as_typed():
+    names = ["007", "1.10", "1e5", "NA"]
+    frame = pd.DataFrame({"Name": names, "mu": 0.5})
+    frame.to_csv("rows.csv", index=False)
+    frame.to_excel("rows.xlsx", index=False)
+    for path in Path().iterdir():
+        assert [row.name for row in read_batch(path, load_template("overview"), {})] == names
+
+
+def test_a_failed_formula_in_a_spreadsheet_is_refused():
+    pd.DataFrame({"notes": ["#REF!", ""], "mu": [0.5, "#N/A"]}).to_excel("rows.xlsx", index=False)
+    with pytest.raises(InputError, match="row 3, column 'mu': the cell reads #N/A"):
+        read_batch(Path("rows.xlsx"), load_template("overview"), {})
+
+
 def test_a_spreadsheet_and_a_file_beside_it():
     Path("runs").mkdir()
     Path("runs/é车.yaml").touch()

@@ -244,3 +244,19 @@ def test_ctrl_c_ends_the_kernel_and_changes_nothing(options):
 )
 def test_numbers_are_rounded_for_reading(value, shown):
     assert number(value) == shown
+
+
+def test_a_record_gets_its_line_only_with_the_report(tmp_path):
+    source = """import pandas as pd
+from vehlib.workbook import blocks
+blocks.add_to_record(pd.DataFrame([{"version": "1", "test": "007", "conclusion": "Agrees"}]), record)"""
+    cells = [new_code_cell("record = ''", metadata={"tags": ["parameters"]}), new_code_cell(source)]
+    nbformat.write(new_notebook(cells=cells), template := tmp_path / "adds.ipynb")
+    record, out = tmp_path / "record.csv", tmp_path / "report"
+    arguments = ["report", str(template), "-p", "record", str(record), "-o", str(out)]
+    (out / "report.html").mkdir(parents=True)
+    assert (CliRunner().invoke(main, arguments).exit_code, record.exists()) == (1, False)
+    (out / "report.html").rmdir()
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    assert record.read_text() == "version,test,conclusion\n1,007,Agrees\n"
+    assert sorted(path.name for path in out.iterdir()) == ["report.html", "report.ipynb"]

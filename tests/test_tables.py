@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -29,6 +30,8 @@ SAVED = {
     ).replace("|", ","),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": "time(s)  steer(deg) vx(km/h)\n" + BODY.replace(",", "   "),
+    "spaces before units": "time [s] steer [deg] vx (km/h)\n" + BODY.replace(",", " "),
+    "no last line end": CLEAN.rstrip(),
     "padded": CLEAN.replace(",", " , "),
     "comment header": "# " + CLEAN,
     "title": "Prüfung 试验; run 3, dry\n\nRate,100\nDriver,A\n" + CLEAN,
@@ -117,10 +120,11 @@ def test_size_limit_counts_unpacked_data(tmp_path, monkeypatch):
     zeros = np.zeros(100_000)
     pd.DataFrame({"time": zeros}).to_parquet(tmp_path / "a.parquet")
     pd.DataFrame({"time": [zeros]}).to_parquet(tmp_path / "list.parquet")
+    pd.DataFrame({"note": ["x" * 30_000] * 30}).to_parquet(tmp_path / "text.parquet")
     pd.DataFrame({"time": ["0" * 30_000 + str(row) for row in range(30)]}).to_excel(tmp_path / "a.xlsx")
     savemat(tmp_path / "a.mat", {"time": zeros}, do_compression=True)
     savemat(tmp_path / "struct.mat", {"rate": 100, "log": {"time": zeros}}, do_compression=True)
-    monkeypatch.setattr(tables, "MAX_BYTES", 500_000)
+    monkeypatch.setattr("vehlib.tables.limits.MAX_BYTES", 500_000)
     for path in tmp_path.iterdir():
         assert path.stat().st_size < 50_000
         with pytest.raises(InputError, match="holds more than"):
@@ -134,6 +138,73 @@ def test_size_limit_counts_empty_cells(tmp_path):
     for path in (tmp_path / "stray.xlsx", written(tmp_path, "time,vx" + "," * 20_000 + "\n0,1" * 20_000)):
         with pytest.raises(InputError, match="stray cells"):
             read_table(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's memory")
+def test_a_stray_cell_in_any_spreadsheet_takes_little_memory(tmp_path):
+    def row(*cells, repeats=1):
+        return f'<table:table-row table:number-rows-repeated="{repeats}">{"".join(cells)}</table:table-row>'
+
+    name = '<table:table-cell office:value-type="string"><text:p>time</text:p></table:table-cell>'
+    one = '<table:table-cell office:value-type="float" office:value="1"/>'
+    gap = '<table:table-cell table:number-columns-repeated="1000"/>'
+    for file, last in (("clean.ods", gap), ("stray.ods", gap + one)):
+        with zipfile.ZipFile(tmp_path / file, "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            rows = row(name) + row(one) + row(gap, repeats=90_000) + row(last)
+            archive.writestr("content.xml", f'<table:table table:name="Sheet">{rows}</table:table>')
+    assert read_table(tmp_path / "clean.ods")["time"].tolist() == [1]
+    with pytest.raises(InputError, match="stray cells"):
+        read_table(tmp_path / "stray.ods")
+
+
+def test_an_empty_cell_with_a_format_is_no_stray(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"], book.active["XFD1048576"].number_format = "time", 1, "0.0"
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx")["time"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "unit", "values"),
+    [
+        ("Speed [km/h]\n60,5\n80\n", "Speed", "km/h", [60.5, 80]),
+        ("Speed in km/h\n60\n", "Speed in km/h", "km/h", [60]),
+        ("Some runs\n\nmu\n0,5\n0,8\n", "mu", "", [0.5, 0.8]),
+        ("vehicle\nmy car.yaml\nyour car.yaml\n", "vehicle", "", ["my car.yaml", "your car.yaml"]),
+        ("tire\nnone\nmagic\n", "tire", "", ["none", "magic"]),
+    ],
+)
+def test_one_column(tmp_path, text, name, unit, values):
+    table = read_table(written(tmp_path, text))
+    assert (table.attrs["units"], table[name].tolist()) == ({name: unit}, values)
+
+
+def test_percent_at_the_start_of_a_units_row_is_no_comment_mark(tmp_path):
+    assert read_table(written(tmp_path, "kappa,fx\n%,N\n1,800\n")).attrs["units"] == {"kappa": "%", "fx": "N"}
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_gap_late_in_a_long_file_with_decimal_commas(tmp_path):
+    table = read_table(written(tmp_path, "time;vx\n" + "0,5;20,5\n" * 270_000 + "1;-\n"))
+    assert numbers(table, "vx")[[0, -2, -1]] == pytest.approx([20.5, 20.5, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("form", ["{:.3f}", "{:.4e}", "{:g}", "{}"])
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), (" ", ".")])
+def test_a_last_line_that_breaks_off_is_left_out_or_as_good_as_whole(tmp_path, form, separator, mark):
+    rows = [(step / 100, 20 + float(np.sin(step / 50))) for step in range(40)]
+    lines = ["time vx", *(" ".join(map(form.format, row)) for row in rows)]
+    text = "\n".join(lines).replace(" ", separator).replace(".", mark)
+    whole = read_table(written(tmp_path, text))
+    assert (len(whole), whole.attrs["notes"]) == (40, ())
+    for lost in range(1, len(lines[-1])):
+        table = read_table(written(tmp_path, text[:-lost]))
+        assert table.attrs["notes"] == ("The file ends in the middle of row 41, which was left out.",) * (
+            40 - len(table)
+        )
+        assert table.to_numpy() == pytest.approx(whole.to_numpy()[: len(table)], abs=0.06)
 
 
 @settings(max_examples=100, deadline=None, derandomize=True, database=None)

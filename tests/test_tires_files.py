@@ -129,3 +129,11 @@ def test_bad_yaml_names_the_file_and_the_field(text, message, tmp_path):
     (tmp_path / "t.yaml").write_text(text)
     with pytest.raises(vl.InputError, match=rf"t\.yaml: .*{message}"):
         vl.load_tire(tmp_path / "t.yaml")
+
+
+@pytest.mark.parametrize("camber", [1, -2.0, [0, 3], np.array([[0.0], [-1.5]])])
+def test_a_camber_in_degrees_is_refused(camber):
+    tire = vl.load_tire("synthetic_mf61")
+    assert np.isfinite(tire.forces(0, 0.05, 4000, np.multiply(camber, vl.DEG))).all()
+    with pytest.raises(vl.InputError, match=r"camber.*degrees"):
+        tire.forces(0, 0.05, 4000, camber)

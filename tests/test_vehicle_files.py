@@ -201,3 +201,35 @@ def test_a_broken_file_loads_or_raises_an_input_error(load, edits):
         lines[line] = lines[line].partition(":")[0] + ": " + junk
     with contextlib.suppress(vl.InputError):
         assert isinstance(load("\n".join(lines)), vl.Vehicle)
+
+
+@pytest.mark.parametrize(
+    ("body", "axles", "note"),
+    [
+        ({}, {"toe": 0.05}, "0.05 rad, which is 2.86 deg"),
+        ({}, {"camber": -0.2}, "-0.2 rad, which is -11.5 deg"),
+        ({}, {"wheel_radius": 0.64}, "a diameter of 1.28 m"),
+        ({}, {"roll_stiffness": [56000, 600]}, "600 N m/rad, which is 10.5 N m/deg"),
+        ({}, {"roll_damping": 50}, "100 N m s/rad, which is 1.75 N m s/deg"),
+        ({"max_drive_torque": 200}, {}, "200 N m gives only 0.04"),
+    ],
+)
+def test_a_value_that_may_be_a_slip_is_shown_both_ways(body, axles, note):
+    sedan = vl.load_vehicle("sedan")
+    assert sedan.notes == ()
+    assert note in sedan.replace(**body).with_axles(**axles).notes[0]
+
+
+def test_a_weight_in_newtons_is_shown_as_a_mass():
+    tire = vl.DugoffTire(slip_stiffness=1e5, cornering_stiffness=6e4, mu=1)
+    assert "it is 1500 kg" in vl.load_vehicle("sedan").with_tire(tire).replace(mass=1500 * vl.G).notes[0]
+
+
+@pytest.mark.parametrize(("changes", "cure"), [({"max_power": 110}, "in W"), ({"sprung_mass": 1.4}, "in kg")])
+def test_kilowatts_and_tonnes_are_refused(changes, cure):
+    with pytest.raises(vl.InputError, match=cure):
+        vl.load_vehicle("sedan").replace(**changes)
+
+
+def test_a_name_may_be_a_number():
+    assert vl.load_vehicle("sedan").replace(name=911).name == "911"

@@ -7,13 +7,13 @@ import os
 import reprlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar, dataclass_transform
+from typing import Annotated, Any, Self, TypeVar, dataclass_transform
 
 import pydantic
 from ruamel.yaml import YAML, YAMLError, events
 
 from vehlib.errors import InputError
-from vehlib.paths import DATA
+from vehlib.paths import DATA, is_file, user_path
 
 MAX_FILE_BYTES = 1_000_000
 """Parameter files are a few kilobytes; anything this large is some other file."""
@@ -125,6 +125,8 @@ def tidy(word: Any) -> str:
 
 ANY_CASE = pydantic.BeforeValidator(tidy)
 """Annotation for a choice of words that may be typed in any letter case."""
+Text = Annotated[str, pydantic.BeforeValidator(lambda text: "" if text is None else str(text))]
+"""Text, also where YAML took it for a number, a date or nothing."""
 
 
 def tidy_keys(values: Any) -> Any:
@@ -146,8 +148,7 @@ def find_file(name_or_path: str | os.PathLike[str], kind: str, folder: Path = Pa
     bundled = {path.stem: path for path in sorted((DATA / f"{kind}s").glob("*")) if path.suffix in (".yaml", ".tir")}
     if isinstance(name_or_path, str) and name_or_path.lower() in bundled:
         return bundled[name_or_path.lower()]
-    path = folder / os.path.expanduser(name_or_path)  # noqa: PTH111 - Path.expanduser raises on an unknown user
-    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on an over-long name
+    if not is_file(path := folder / user_path(name_or_path)):
         raise InputError(f"{path}: no such file, and no bundled {kind} of that name. {suggest(path.name, bundled)}")
     return path
 

@@ -40,25 +40,21 @@ def command(
     """
     from vehlib.fitting import fit_tire
     from vehlib.tires import save_tire
-    from vehlib.workbook.report import ReportError, write_report
+    from vehlib.workbook.report import write_report
 
-    try:
-        if tire_file.suffix.lower() not in (".tir", ".yaml", ".yml") or tire_file.is_dir():
-            raise InputError(f"{tire_file}: name a .tir or .yaml file after -o.")
-        if tire_file.resolve() in [path.resolve() for path in data]:
-            raise InputError(f"{tire_file}: the tire would overwrite its own data. Name another file after -o.")
-        if tire_file.suffix.lower() == ".tir":
-            if model not in (None, "tir"):
-                raise InputError(f"{tire_file}: a .tir file holds MF 6.1. Name a .yaml file for --model {model}.")
-            model = "tir"
-        options = {"model": model, "signs": signs, "columns": dict(columns), "symmetric": symmetric, "radius": radius}
-        options["name"] = tire_file.stem
-        with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # the summary lists them
-            fit = fit_tire(data, **options)  # type: ignore[arg-type]
-        parameters = {"data": "\n".join(map(str, data)), "options": json.dumps(options)}
-        report = write_report("tire_fit", parameters, folder or tire_file.with_name(f"{tire_file.stem}_report"))
-        tire_file.parent.mkdir(parents=True, exist_ok=True)
-        save_tire(fit.tire, tire_file)
-    except (InputError, OSError, ReportError) as error:
-        raise click.ClickException(" ".join(str(error).split())) from error
+    if tire_file.suffix.lower() not in (".tir", ".yaml", ".yml") or tire_file.is_dir():
+        raise InputError(f"{tire_file}: name a .tir or .yaml file after -o.")
+    if tire_file.resolve() in [path.resolve() for path in data]:
+        raise InputError(f"{tire_file}: the tire would overwrite its own data. Name another file after -o.")
+    if tire_file.suffix.lower() == ".tir":
+        if model not in (None, "tir"):
+            raise InputError(f"{tire_file}: a .tir file holds MF 6.1. Name a .yaml file for --model {model}.")
+        model = "tir"
+    options = {"model": model, "signs": signs, "columns": dict(columns), "symmetric": symmetric, "radius": radius}
+    options["name"] = tire_file.stem
+    with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # the summary lists them
+        fit = fit_tire(data, **options)  # type: ignore[arg-type]
+    parameters = {"data": "\n".join(map(str, data)), "options": json.dumps(options)}
+    report = write_report("tire_fit", parameters, folder or tire_file.with_name(f"{tire_file.stem}_report"))
+    save_tire(fit.tire, tire_file)
     click.echo(f"{fit}\nWrote {tire_file} and {report}")

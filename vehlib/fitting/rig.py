@@ -1,7 +1,7 @@
 """Rig data from any table or TYDEX file, brought to SI units and ISO signs."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -12,9 +12,11 @@ from vehlib.errors import InputError, naming
 from vehlib.fitting.sweeps import ZERO
 from vehlib.fitting.terms import SLIP
 from vehlib.fitting.tydex import is_tydex, read_tydex
-from vehlib.parameters import suggest
-from vehlib.tables import find_column, numbers, read_table, si_factor
+from vehlib.parameters import suggest, tidy
+from vehlib.paths import user_path
+from vehlib.tables import find_column, notes_on, numbers, read_table, si_factor
 from vehlib.tires import CONVENTIONS, convert_signs
+from vehlib.tires.tire import MAX_CAMBER
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -31,7 +33,7 @@ COLUMNS = {
 """Each quantity's SI unit and its names, best first. After a colon is the unit that a name has if none is stated."""
 CREDIBLE = {
     "alpha": (0, np.pi / 2, "rad", "If these are degrees, say so in the header: 'alpha [deg]'."),
-    "camber": (0, 1.0, "rad", "If these are degrees, say so in the header: 'camber [deg]'."),
+    "camber": (0, MAX_CAMBER, "rad", "If these are degrees, say so in the header: 'camber [deg]'."),
     "kappa": (0, 2.0, "", "If this is percent, say so in the header: 'kappa [%]'."),
     "fz": (50, 1e6, "N", "If these are kilonewtons, say so in each force's header: 'fz [kN]'."),
     "pressure": (3e4, 3e6, "Pa", "State the unit of each column in its header, such as 'P [psi]' and 'FZ [lbf]'."),
@@ -60,19 +62,14 @@ def read_rig(
     """Read one or several measurements of a tire. The arguments are those of `fit_tire`."""
     for name in (columns or {}).keys() - COLUMNS.keys():
         raise InputError(f"columns: {name!r} is not a quantity of a rig. {suggest(name, COLUMNS)}")
-    signs = signs and "_".join(signs.lower().replace("-", " ").split())
+    signs = signs and tidy(signs)
     convert_signs(signs or "iso")
     if not (listed := list(sources) if isinstance(sources, list | tuple) else [sources]):
         raise InputError("give at least one file or DataFrame of rig data.")
     parts = []
     for source in listed:
-        path = Path(os.path.expanduser(source)) if isinstance(source, str | os.PathLike) else None  # noqa: PTH111
-        table = None if path and is_tydex(path) else read_table(source)
-        with naming(path or "the rig data"):
-            if path and table is None:
-                table = read_tydex(path)
-            elif path and path.suffix.lower() == ".mat":
-                table.attrs["units"] |= _channel_units(path)  # type: ignore[union-attr]
+        table = _read(source)
+        with naming(place_of(source)):
             parts.append(_in_iso(_in_si(table, columns or {}), signs))
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     table = pd.concat([part.table for part in parts], ignore_index=True)
@@ -84,6 +81,18 @@ def place_of(sources: Source | Sequence[Source]) -> str:
     """What a message calls the data."""
     listed = sources if isinstance(sources, list | tuple) else [sources]
     return ", ".join(str(source) for source in listed if isinstance(source, str | os.PathLike)) or "the rig data"
+
+
+def _read(source: Source) -> pd.DataFrame:
+    if not isinstance(source, str | os.PathLike):
+        return read_table(source)
+    if is_tydex(path := user_path(source)):
+        with naming(path):
+            return read_tydex(path)
+    table = read_table(path)
+    if path.suffix.lower() == ".mat":
+        table.attrs["units"] |= _channel_units(path)
+    return table
 
 
 def _channel_units(path: Path) -> dict[str, str]:
@@ -109,37 +118,42 @@ def _find(table: pd.DataFrame, quantity: str, chosen: str | None) -> tuple[str, 
 
 
 def _in_si(table: pd.DataFrame, columns: Mapping[str, str]) -> RigData:
-    values, notes = {}, []
+    values, notes, used = {}, [], []
     for quantity, (si, _) in COLUMNS.items():
         if found := _find(table, quantity, columns.get(quantity)):
             column, unit = found
+            used.append(column)
             measured = numbers(table, column)
             with naming(f"column {column!r}"):
                 values[quantity] = measured * si_factor("" if unit in ("1", "-") else unit, si)
                 _check_size(quantity, values[quantity])
             if column.upper() == "SR":
                 notes.append("The slip ratio is SR, which rests on the loaded radius and so is not 0 on a free wheel.")
-    forces = [force for force in SLIP if force in values]
-    if missing := [name for name in ("fz",) if name not in values] or (
-        ["fx, fy or mz"]
-        if not forces
-        else []
-        if {SLIP[force] for force in forces} & values.keys()
-        else [SLIP[forces[0]]]
-    ):
+    if missing := _missing(values):
         raise InputError(
-            f"has no column for {missing[0]} among {', '.join(map(repr, table.columns[:30]))}. Name the columns kappa, "
+            f"has no column for {missing} among {', '.join(map(repr, table.columns[:30]))}. Name the columns kappa, "
             "alpha, fz, and any of fx, fy, mz, camber and pressure, or say which is which with `columns`."
         )
     rig = pd.DataFrame(dict.fromkeys(ZERO, 0.0) | values)
     loaded = rig["fz"].abs() > LIFTED * rig["fz"].abs().quantile(0.75)
     usable = loaded & rig[[name for name in rig if name not in SLIP]].notna().all(axis=1)
-    usable &= (np.sign(rig["fz"]) == np.sign(rig["fz"][loaded].median())) & (rig["alpha"].abs() < np.pi / 2)
+    usable &= np.sign(rig["fz"]) == np.sign(rig["fz"][loaded].median())
+    usable &= (rig["alpha"].abs() < np.pi / 2) & (rig["camber"].abs() <= MAX_CAMBER)
     if not usable.any():
         raise InputError("has no row with a load and all of its slips. Fill them in: a slip that is held at zero is 0.")
     if not usable.all():
         notes.append(f"{(~usable).sum()} rows were left out, for want of a credible load, slip or setting.")
-    return RigData(rig[usable], notes)
+    return RigData(rig[usable], [*notes_on(table, used), *notes])
+
+
+def _missing(found: Collection[str]) -> str | None:
+    """The first quantity without which nothing can be fitted."""
+    slips = [slip for force, slip in SLIP.items() if force in found]
+    if "fz" not in found:
+        return "fz"
+    if not slips:
+        return "fx, fy or mz"
+    return None if any(slip in found for slip in slips) else slips[0]
 
 
 def _check_size(quantity: str, values: np.ndarray) -> None:

@@ -34,6 +34,8 @@ def read_tydex(path: Path) -> pd.DataFrame:
                 section = line.split()[0].upper()
             elif line.strip() and not line.lstrip().startswith("!"):
                 sections[section].append((number, line.rstrip().expandtabs(10)))
+    if section == "**MEASURDATA" and line[-1].strip():
+        raise InputError(f"line {number}: the file breaks off here, with no **END. Delete this line, or add **END.")
     for section in ("**MEASURCHANNELS", "**MEASURDATA"):
         if not sections[section]:
             raise InputError(f"has nothing under {section}, which a TYDEX file needs. Save it as ASCII or UTF-8 text.")

@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
 
 from vehlib.errors import InputError, naming
 from vehlib.parameters import Parameters, parameters, read_yaml, suggest, tidy_keys, within
-from vehlib.tables import encoding_hint, find_column, split_name
+from vehlib.paths import user_path
+from vehlib.tables import IS_UTF_8, find_column, split_name
 from vehlib.units import QUANTITIES, Quantity, in_degrees, in_kph
 
 QUANTITIES.update(
@@ -107,8 +107,7 @@ class Channel(Parameters):
 
 def listing(table: pd.DataFrame) -> str:
     """The columns that were found, for a message."""
-    names = ", ".join(table.columns)
-    return f"The columns found are: {names}.{encoding_hint(names)}"
+    return f"The columns found are: {', '.join(table.columns)}. {IS_UTF_8}"
 
 
 def is_steering_wheel(column: str) -> bool:
@@ -152,7 +151,7 @@ def _check_count(signal: str, columns: tuple[str | None, ...]) -> None:
 def _given(columns: Any) -> dict[str, Channel | None]:
     if isinstance(columns, str | os.PathLike):
         with naming(columns):
-            entries = read_yaml(Path(os.path.expanduser(columns))) or {}  # noqa: PTH111 - never raises
+            entries = read_yaml(user_path(columns)) or {}
             if not isinstance(entries, Mapping):
                 raise InputError("write one line for each signal, such as 'steer: delta_rad'.")
             return _given(entries)

@@ -14,7 +14,7 @@ from vehlib.logs.checks import check_log, impossible
 from vehlib.logs.cleaning import filled, without_spikes
 from vehlib.logs.columns import Channel, choose_channels, is_steering_wheel, listing
 from vehlib.simulation import Run
-from vehlib.tables import numbers, read_table, si_factor, si_unit
+from vehlib.tables import notes_on, numbers, read_table, si_factor, si_unit
 from vehlib.units import QUANTITIES
 from vehlib.vehicle import Vehicle
 from vehlib.vehicle.slip import SLOWEST_SLIP_SPEED, slips
@@ -72,8 +72,8 @@ def _from_table(table: pd.DataFrame, channels: dict[str, Channel]) -> Run:
     if "time" not in channels or len(channels) < 2:
         missing = "time" if "time" not in channels else "vx"
         raise InputError(f"no column for {missing}. {listing(table)} Name it, as in columns={{{missing!r}: 'NAME'}}.")
-    notes = [_origin(name, channel) for name, channel in channels.items()]
-    used = {column for channel in channels.values() for column in channel.columns}
+    used = [column for channel in channels.values() for column in channel.columns]
+    notes = [*(_origin(name, channel) for name, channel in channels.items()), *notes_on(table, used)]
     if unused := [column for column in table.columns if column not in used]:
         notes.append(f"Columns not used: {', '.join(unused)}.")
 
@@ -144,7 +144,7 @@ def _read_values(table: pd.DataFrame, name: str, channel: Channel) -> np.ndarray
 
 def _read_time(table: pd.DataFrame, channel: Channel) -> np.ndarray:
     cells = table[str(channel.column)]
-    if cells.dtype.kind in "mM" or cells.dtype.kind == "O" and ":" in str(cells.dropna().iloc[0]):  # noqa: RUF021
+    if cells.dtype.kind in "mM" or any(":" in str(cell) for cell in cells.dropna().iloc[:2]):  # midnight is a bare date
         text = cells.astype("string").str.replace(",", ".")
         try:
             has_date = "-" in str(text.dropna().iloc[0])

@@ -1,19 +1,16 @@
 """The run record: one line for each validation, in a CSV file that only ever grows."""
 
-import csv
 import datetime
 import hashlib
 import json
 import os
-from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
 
 from vehlib import __version__
 from vehlib.errors import InputError
 from vehlib.logs.comparing import Comparison
-from vehlib.tables import check_size, csv_text, replacing, writing
+from vehlib.tables import add_to_record
 from vehlib.units import DEG, KPH
 from vehlib.vehicle.saving import vehicle_keys
 
@@ -60,19 +57,4 @@ def record_line(comparison: Comparison, conclusion: str = "") -> pd.DataFrame:
 
 def append_record(path: str | os.PathLike[str], comparison: Comparison, conclusion: str = "") -> None:
     """Add a comparison to a run record. Earlier lines stay as they are, and several processes may add at once."""
-    path, line = Path(os.path.realpath(os.path.expanduser(path))), record_line(comparison, conclusion)  # noqa: PTH111
-    # The lock lies beside the record, where other users and machines that share the folder see it too.
-    with writing(path), FileLock(path.with_name(f".{path.name}.lock")), replacing(path) as draft:
-        check_size(path.stat().st_size if path.exists() else 0)
-        old = path.read_bytes() if path.exists() else b""
-        if not old.strip():
-            draft.write_bytes(csv_text(line).encode())
-            return
-        # A spreadsheet may have saved it with semicolons, and its owner may have moved, dropped or added columns.
-        header = old.splitlines()[0].decode("utf-8-sig", "replace")
-        separator = max(",;\t", key=header.count)
-        names = [name.strip().lower() for name in next(csv.reader([header], delimiter=separator))]
-        if not {"version", "test", "conclusion"} <= set(names):
-            raise InputError(f"{path}: is not a run record, so it is left alone. Name another file.")
-        text = csv_text(line.reindex(columns=names), header=False, sep=separator, decimal=".,"[separator == ";"])
-        draft.write_bytes(old + b"\n" * (not old.endswith((b"\n", b"\r"))) + text.encode())
+    add_to_record(record_line(comparison, conclusion), path)

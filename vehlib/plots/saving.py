@@ -9,6 +9,7 @@ import numpy as np
 
 from vehlib.errors import InputError
 from vehlib.plots.curves import fit_legend
+from vehlib.tables import replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,8 +44,6 @@ def save_figure(
     import matplotlib as mpl
     import matplotlib.pyplot as plt
     from matplotlib.transforms import Bbox
-
-    from vehlib.tables import replacing  # slow to import
 
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:

@@ -13,6 +13,7 @@ import numpy as np
 from vehlib import __version__
 from vehlib.errors import InputError, naming
 from vehlib.parameters import Parameters
+from vehlib.paths import user_path
 from vehlib.simulation.run import Run
 from vehlib.simulation.schedule import tabulate
 from vehlib.tables import MAX_BYTES, replacing
@@ -64,7 +65,7 @@ def read_run(path: str | os.PathLike[str]) -> Run:
     """The run in a file. An object whose class has not been imported becomes `Code`."""
     with naming(path):
         try:
-            with zipfile.ZipFile(file := os.path.expanduser(path)) as archive:  # noqa: PTH111 - never raises
+            with zipfile.ZipFile(file := user_path(path)) as archive:
                 size = sum(member.file_size for member in archive.infolist())
                 if size > MAX_RUN_BYTES or archive.getinfo("header.npy").file_size > MAX_HEADER_BYTES:
                     raise InputError(f"unpacks to {size / 1e6:,.0f} MB, which is too much for its kind of data.")

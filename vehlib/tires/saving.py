@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from vehlib.errors import InputError, naming
 from vehlib.parameters import Parameters
+from vehlib.tables import write_text
 from vehlib.tires.tir import TirTire
 from vehlib.tires.tir_format import tir_text
 from vehlib.tires.tire import Tire
@@ -38,14 +39,6 @@ def save_tire(tire: Tire, path: str | os.PathLike[str]) -> Tire:
             raise InputError("a tire is saved as .yaml or .tir. End the name with one of these.")
     write_text(text, path)
     return tire
-
-
-def write_text(text: str, path: str | os.PathLike[str]) -> None:
-    """Write a parameter file, whole or not at all."""
-    from vehlib.tables import replacing  # slow to import
-
-    with replacing(path) as draft:
-        draft.write_text(text, "utf-8")
 
 
 def file_keys(value: Any) -> Any:

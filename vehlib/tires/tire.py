@@ -7,12 +7,11 @@ from dataclasses import KW_ONLY
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-import pydantic
 from numpy.typing import ArrayLike
 
 from vehlib.compiled import Record, address_of
 from vehlib.errors import InputError
-from vehlib.parameters import ANY_CASE, Parameters, parameters, within
+from vehlib.parameters import ANY_CASE, Parameters, Text, parameters, within
 from vehlib.road import Road
 from vehlib.tires.contact import NOT_RADIANS, Contact, Law, Response, Rig, evaluate, law_address, point_law
 from vehlib.tires.curve import USUAL_PEAK, credible_peak
@@ -21,13 +20,14 @@ RIG_SPEED = 16.7
 """Usual speed of a tire test, m/s."""
 TYPICAL_LOAD = 4000.0
 """Stands in for the nominal load of a tire that has none and is on no vehicle, N."""
+MAX_CAMBER = 0.96
+"""A racing motorcycle leans this far, rad. One degree, mistaken for a radian, lies just beyond."""
+_NOT_A_CAMBER = f"camber: more than {MAX_CAMBER} is not in radians. If it is in degrees, multiply it by vehlib.DEG."
 
 MAX_RELAXATION_LENGTH = 5.0
 VERTICAL_STIFFNESS_RANGE = (1e3, 1e8)
 """Bounds in m and N/m that no real tire reaches."""
 
-Text = Annotated[str, pydantic.BeforeValidator(lambda text: "" if text is None else str(text))]
-"""Text, also where YAML took it for a number, a date or nothing."""
 Load = Annotated[float, within(1, 1e6, "N")]
 RelaxationLength = Annotated[float, within(0, MAX_RELAXATION_LENGTH, "m", "A car tire has 0.3 to 0.5 m sideways.")]
 RollingResistance = Annotated[float, within(0, 0.5, hint="A car tire has about 0.008.")]
@@ -130,10 +130,14 @@ class Tire(Parameters):
         rig = _AS_MEASURED if road is None and speed is RIG_SPEED else _rig(self, road, float(speed))
         if isinstance(kappa, _NUMBER) and isinstance(alpha, _NUMBER) and isinstance(fz, _NUMBER):  # noqa: SIM102
             if isinstance(camber, _NUMBER):
-                if abs(alpha) > math.pi:
-                    raise InputError(NOT_RADIANS)
+                if abs(alpha) > math.pi or abs(camber) > MAX_CAMBER:
+                    raise InputError(NOT_RADIANS if abs(alpha) > math.pi else _NOT_A_CAMBER)
                 return Forces(*self._at_point(kappa, alpha, fz, camber, rig))
-        return Forces(*evaluate(self.equations, self.model, self.packed, rig, kappa, alpha, fz, camber))
+        forces = evaluate(self.equations, self.model, self.packed, rig, kappa, alpha, fz, camber)
+        largest = abs(camber) if isinstance(camber, _NUMBER) else np.abs(np.asarray(camber, float)).max(initial=0.0)
+        if largest > MAX_CAMBER:
+            raise InputError(_NOT_A_CAMBER)
+        return Forces(*forces)
 
     def characteristics(self, fz: ArrayLike) -> Characteristics:
         """Slopes and peaks at the loads `fz`, read off the pure-slip curves and averaged over both directions."""

@@ -12,9 +12,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
 from vehlib.errors import InputError
-from vehlib.parameters import Parameters, parameters, within
+from vehlib.parameters import ANY_CASE, Parameters, Text, parameters, within
+from vehlib.paths import user_path
 from vehlib.road import Friction
-from vehlib.tires.saving import write_text
+from vehlib.tables import write_text
 from vehlib.tires.tir_format import INCH
 from vehlib.units import DEG, G
 from vehlib.vehicle.parameters import Inertia, Length, Vehicle
@@ -77,7 +78,7 @@ class Brochure(Parameters):
     wheelbase: Length
     width: Length
     height: Length
-    drive: Literal["front", "rear", "all"] | None = None
+    drive: Annotated[Literal["front", "rear", "all"], ANY_CASE] | None = None
     tire_size: str | None = None
     length: Length | None = None
     track: Length | None = None
@@ -90,7 +91,7 @@ class Brochure(Parameters):
     drag_coefficient: Annotated[float, within(0, 2)] | None = None
     steering_ratio: Annotated[float, within(1, 40)] | None = None
     mu: Friction | None = None
-    name: str = "Car"
+    name: Text = "Car"
 
     def __post_init__(self) -> None:
         """Refuse at once figures that make no car."""
@@ -213,7 +214,7 @@ class Brochure(Parameters):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_yaml` to a new file, for `load_vehicle`. An existing file may hold your edits, so it is kept."""
-        if os.path.lexists(os.path.expanduser(path)):  # noqa: PTH111 - Path.expanduser raises on an unknown user
+        if os.path.lexists(user_path(path)):
             raise InputError(f"{path}: the file exists, and may hold your edits. Give a new name.")
         write_text(self.to_yaml(), path)
 

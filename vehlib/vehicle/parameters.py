@@ -9,11 +9,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from vehlib.errors import InputError, naming
-from vehlib.parameters import Parameters, find_file, parameters, read_yaml, within
+from vehlib.parameters import Parameters, Text, find_file, parameters, read_yaml, within
 from vehlib.tires import Characteristics, Tire, match_tire
 from vehlib.tires.files import TireField
 from vehlib.tires.tire import characteristics_at
 from vehlib.units import G
+from vehlib.vehicle.doubts import doubts
 
 OVERHANG = 0.3
 """Each overhang, in wheelbases, of a vehicle that gives no length."""
@@ -21,8 +22,10 @@ SHARE_TOLERANCE = 0.02
 """Lets three shares of 0.33 count as a whole."""
 STIFFNESS_PER_LOAD = (1.0, 150.0)
 """Tires have 5 to 50 N of stiffness for each N of load. A value per degree or per percent falls far below."""
-STIFF_TIRE = 28.0
-"""Few tires have more cornering stiffness than this many times their peak force."""
+LEAST_SPRUNG_SHARE = 0.01
+"""Of the mass. A sprung mass in tonnes is a thousandth."""
+LEAST_POWER = 1.0
+"""W/kg. A 40 t truck has 8, and a power in kW or horsepower gives under 0.5."""
 
 _METRES = "Lengths are in metres."
 _RADIANS = "Angles are in radians."
@@ -117,8 +120,8 @@ class Vehicle(Parameters):
     max_brake_torque: Annotated[float, within(0.01, 1e8, "N m")] | None = None
     max_drive_torque: Annotated[float, within(0.01, 1e8, "N m")] | None = None
     max_power: Annotated[float, within(1, 1e8, "W")] | None = None
-    name: str = "Vehicle"
-    source: str = ""
+    name: Text = "Vehicle"
+    source: Text = ""
 
     def __post_init__(self) -> None:
         """Check the values against each other."""
@@ -158,6 +161,12 @@ class Vehicle(Parameters):
     def _check_masses(self) -> None:
         if self.sprung_mass > self.mass:
             raise InputError(f"sprung_mass: {self.sprung_mass:g} kg is more than 'mass', which is the whole vehicle's.")
+        if self.sprung_mass < LEAST_SPRUNG_SHARE * self.mass:
+            raise InputError(f"sprung_mass: {self.sprung_mass:g} kg is next to none of the mass. Give it in kg.")
+        if self.max_power is not None and self.max_power < LEAST_POWER * self.mass:
+            raise InputError(
+                f"max_power: {self.max_power:g} W cannot drive {self.mass:g} kg. Give it in W: 110 kW is 110e3."
+            )
         if not 0.05 < (self.yaw_inertia / self.mass) ** 0.5 / self.wheelbase < 2:
             usual = self.mass * self.axles[0].x * -self.axles[-1].x
             raise InputError(
@@ -245,13 +254,7 @@ class Vehicle(Parameters):
     def notes(self) -> tuple[str, ...]:
         """What was assumed about the tires, and values that are possible but look like another quantity."""
         notes = [note for axle in self.axles for note in axle.tire.measured.notes]
-        for index, (load, tire) in enumerate(zip(self.static_loads, self.tire_characteristics, strict=True)):
-            if (stiffness := tire.cornering_stiffness) > STIFF_TIRE * load * tire.mu_y:
-                notes.append(
-                    f"Axle {index + 1} has a high cornering stiffness: {stiffness:.0f} N/rad for each tire, which is "
-                    f"{2 * stiffness:.0f} N/rad for the axle. If the first figure was the axle's, halve it."
-                )
-        return tuple(dict.fromkeys(notes))
+        return tuple(dict.fromkeys([*notes, *doubts(self)]))
 
     def with_axles(self, **changes: Any) -> Self:
         """A copy with axle parameters changed, each to one value or to a list with one for each axle."""

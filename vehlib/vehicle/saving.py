@@ -4,7 +4,8 @@ import os
 from typing import Any
 
 from vehlib.errors import InputError
-from vehlib.tires.saving import file_keys, write_text, yaml_text
+from vehlib.tables import write_text
+from vehlib.tires.saving import file_keys, yaml_text
 from vehlib.vehicle.parameters import Vehicle
 
 

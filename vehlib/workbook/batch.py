@@ -1,9 +1,8 @@
 """One report for each row of a table, side by side on every core."""
 
-import os
 import re
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import pandas as pd
 
 from vehlib.errors import InputError, naming
 from vehlib.parameters import suggest
+from vehlib.paths import is_file
 from vehlib.tables import find_column, read_table, si_factor, si_unit, split_name
 from vehlib.workbook import ReportError
 from vehlib.workbook.batch_index import Row, results, write_index
@@ -31,8 +31,6 @@ POLL_SECONDS = 0.1
 NO_UNIT = ("", "-")
 REMARKS = re.compile(r"(comment|note|remark|description)s?", re.IGNORECASE)
 """Columns that are for the table's readers alone."""
-FAILED_FORMULA = re.compile(rb"#(DIV/0!|VALUE!|REF!|NUM!|N/A)")
-"""In measurements such a cell is a gap. Here a gap would run with the default."""
 
 
 def write_batch(
@@ -99,16 +97,16 @@ def write_batch(
 
 def read_batch(path: Path, template: Template, shared: Mapping[str, str]) -> list[Row]:
     """The rows of a table, with each value as it would be typed after ``-p``."""
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
+    if is_file(path) and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: is larger than {MAX_BYTES / 1e6:g} MB, so it is not a table of reports.")
-    table = read_table(path)
+    known = {"name": "str"} | {name: each.kind for name, each in template.parameters.items()}
+    table = read_table(path, known)
     with naming(path):
         if len(table) > MAX_ROWS:
             raise InputError(f"has {len(table)} rows, and a batch takes {MAX_ROWS}. Split it, or use vehlib.sweep.")
-        known = list(dict.fromkeys([*template.parameters, "name"]))
-        if failed := FAILED_FORMULA.search(path.read_bytes()):
-            raise InputError(f"a cell reads {failed[0].decode()}. Repair its formula, or empty it.")
         used = [column for column in table.columns if column in known or not REMARKS.fullmatch(column)]
+        for column in table.attrs["failed"].keys() & used:  # as a gap it would run with the default
+            raise InputError(f"{table.attrs['failed'][column]} Repair its formula, or empty it.")
         columns = {_parameter(table, column, known): column for column in used}
         about, units = {name: each.help for name, each in template.parameters.items()}, table.attrs["units"]
         factors = {name: _factor(name, about.get(name, ""), column, units[column]) for name, column in columns.items()}
@@ -124,7 +122,7 @@ def read_batch(path: Path, template: Template, shared: Mapping[str, str]) -> lis
     return rows
 
 
-def _parameter(table: pd.DataFrame, column: str, known: list[str]) -> str:
+def _parameter(table: pd.DataFrame, column: str, known: Collection[str]) -> str:
     names = [column] if column in known else [name for name in known if find_column(table, name) == column]
     if len(names) != 1:
         raise InputError(f"the column {column!r} is not a parameter. {suggest(column, names or known)}")
@@ -141,8 +139,7 @@ def _factor(name: str, about: str, column: str, stated: str) -> float:
         if wanted and stated in NO_UNIT:
             raise InputError(f"has no unit. Call it {name!r}.")
         if not wanted and stated.lower() not in (*NO_UNIT, "none", "1") and not about.endswith(f", {stated}"):
-            cure = "Remove the unit. If the first row is no row of units, leave its '-' and 'None' cells empty."
-            raise InputError(f"its unit reads {stated!r}, but {name} takes none. {cure}")
+            raise InputError(f"its unit reads {stated!r}, but {name} takes none. Remove the unit.")
         si = si_unit(wanted) or ""
         return si_factor(stated, si) / si_factor(wanted, si) if wanted else 1.0
 
@@ -154,4 +151,4 @@ def _text(cell: Any, factor: float) -> str:
 def _beside(text: str, table: Path) -> str:
     """A file that a table names is looked for beside it, and then in the working directory."""
     path = table.parent / text
-    return str(path) if os.path.isfile(path) else text  # noqa: PTH113 - Path.is_file raises on an over-long name
+    return str(path) if is_file(path) else text

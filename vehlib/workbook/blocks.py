@@ -13,11 +13,12 @@ import pandas as pd
 from IPython.display import display
 from markupsafe import Markup
 
-from vehlib.tables import write_table
+from vehlib import tables
 from vehlib.workbook import FOLDER_VARIABLE, markup
 from vehlib.workbook.markup import number
+from vehlib.workbook.publish import record_later
 
-__all__ = ["bullets", "figure", "number", "paragraph", "save_csv", "table", "title"]
+__all__ = ["add_to_record", "bullets", "figure", "number", "paragraph", "save_csv", "table", "title"]
 
 DPI = 150
 """A figure of 9 inches has about 200 dots an inch across a printed page."""
@@ -65,5 +66,13 @@ def figure(axes: Any, caption: str) -> None:
 def save_csv(name: str, frame: pd.DataFrame) -> str:
     """Write ``report_NAME.csv`` beside the report (by hand: in the working directory), and return its name."""
     path = Path(os.environ.get(FOLDER_VARIABLE, "."), f"report_{name}.csv")
-    write_table(frame, path)
+    tables.write_table(frame, path)
     return path.name
+
+
+def add_to_record(rows: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Add lines to a run record once the report is in place (by hand: now), so that a failed report leaves none."""
+    if draft := os.environ.get(FOLDER_VARIABLE):
+        record_later(rows, path, Path(draft))
+    else:
+        tables.add_to_record(rows, path)

@@ -1,7 +1,6 @@
 """Run a report template, and record in the report how to run it again."""
 
 import hashlib
-import os
 import platform
 import shlex
 import subprocess
@@ -20,6 +19,7 @@ from nbformat.v4 import new_code_cell, new_output
 
 from vehlib import __version__
 from vehlib.errors import InputError
+from vehlib.paths import is_file, user_path
 from vehlib.workbook import FOLDER_VARIABLE, ReportError, markup
 from vehlib.workbook.execute import CELL_TIMEOUT, execute
 from vehlib.workbook.export import to_html, write_page
@@ -50,7 +50,7 @@ def write_report(template: str, parameters: Mapping[str, str], folder: Path, pdf
     Path
         The HTML file.
     """
-    source, folder = load_template(template), Path(folder)
+    source, folder = load_template(template), user_path(folder)
     values = source.values(parameters)
     if (folder / NOTEBOOK).resolve() == source.path.resolve():
         raise InputError(f"The report would overwrite its own template {source.path}. Name another folder after -o.")
@@ -82,8 +82,8 @@ def draft_report(template: Template, parameters: Mapping[str, str], folder: Path
 
 def input_files(values: Iterable[Any]) -> list[Path]:
     """The files that parameters name, one to a line."""
-    lines = (os.path.expanduser(line) for value in values if isinstance(value, str) for line in value.splitlines())  # noqa: PTH111
-    return [Path(line) for line in lines if os.path.isfile(line)]  # noqa: PTH113 - Path's raise on some texts
+    lines = (line for value in values if isinstance(value, str) for line in value.splitlines())
+    return list(filter(is_file, map(user_path, lines)))
 
 
 def run_again(template: Template, parameters: Mapping[str, str], files: Iterable[Path], *options: str) -> Markup:

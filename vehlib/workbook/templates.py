@@ -6,7 +6,6 @@ papermill's own reader passes over a line with two ``=`` or with ``float | None`
 import ast
 import contextlib
 import math
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from vehlib.errors import InputError
-from vehlib.paths import NOTEBOOKS
+from vehlib.paths import NOTEBOOKS, is_file, user_path
 
 TEMPLATES = NOTEBOOKS / "reports"
 MAX_BYTES = 100_000_000
@@ -124,8 +123,8 @@ def bundled() -> dict[str, Path]:
 
 def load_template(name: str) -> Template:
     """Read a bundled template by its name, or any notebook by its path."""
-    path = bundled().get(name.lower(), Path(os.path.expanduser(name)))  # noqa: PTH111 - Path's raises on an unknown user
-    if not path.is_file():
+    path = bundled().get(name.lower(), user_path(name))
+    if not is_file(path):
         raise InputError(f"No report template or notebook {name!r}. {_suggest(name, bundled())}")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"The template {path} is larger than {MAX_BYTES / 1e6:g} MB. Clear its outputs.")

@@ -1,0 +1,15 @@
+from .cells import notes_on as notes_on
+from .cells import numbers as numbers
+from .headers import IS_UTF_8 as IS_UTF_8
+from .headers import find_column as find_column
+from .headers import si_factor as si_factor
+from .headers import si_unit as si_unit
+from .headers import split_name as split_name
+from .limits import MAX_BYTES as MAX_BYTES
+from .limits import check_size as check_size
+from .reading import read_table as read_table
+from .saving import add_to_record as add_to_record
+from .saving import check_record as check_record
+from .saving import replacing as replacing
+from .saving import write_table as write_table
+from .saving import write_text as write_text
