@@ -74,10 +74,25 @@ def test_the_speed_estimate_survives_four_locked_wheels():
 @pytest.mark.parametrize("grade", [0, 0.15, -0.15])
 def test_abs_comes_to_rest_and_stays_there_either_way(speed, grade):
     stop = vl.OpenLoop(speed, 12, brake_torque=3000)
-    locked, run = (vl.simulate(SEDAN, stop, road=Road(mu=0.6, grade=grade), controllers=each) for each in ([], ALL[:3]))
+    run = vl.simulate(SEDAN, stop, road=Road(mu=0.6, grade=grade), controllers=ALL[:3])
     assert travel(run, 7) < 0.001
-    assert abs(run["x"][-1]) < abs(locked["x"][-1])
+    assert abs(run["x"][-1]) < 15**2 / (2 * vl.G * (0.55 + np.sign(speed) * grade))
     assert longest_lock(run) < 0.25
+
+
+@each_car
+@pytest.mark.parametrize("grade", [0.15, -0.15])
+def test_abs_stops_near_the_ideal_on_a_grade_that_it_does_not_know(car, grade):
+    road = Road(mu=0.6, grade=grade)
+    run = vl.simulate(car, STOP, road=road, controllers=[vl.ABS()])
+    assert 0.92 < ideal_stopping_distance(car, STOP.speed, road) / run.metrics["stopping_distance"] < 1
+
+
+def test_abs_does_not_take_a_wheel_at_its_peak_on_ice_for_a_free_one():
+    car, road = SEDAN.with_tire("dugoff"), Road.named("ice")
+    run = vl.simulate(car, STOP, road=road, controllers=[vl.ABS()])
+    assert 0.92 < ideal_stopping_distance(car, STOP.speed, road) / run.metrics["stopping_distance"] < 1
+    assert longest_lock(run) < 0.2
 
 
 @pytest.mark.parametrize("name", ["dry", "wet", "snow", "ice"])
@@ -115,6 +130,19 @@ def test_traction_control_in_a_short_pull(car, speed, law):
     torque = np.repeat((car.each("drive_share") > 0) * car.each("wheel_radius"), 2) * car.mass * 3
     run = vl.simulate(car, vl.OpenLoop(speed, 4, drive_torque=torque), road=road, controllers=[vl.TractionControl()])
     assert 0.9 < (run["vx"][-1] - speed) / 4 / ideal_acceleration(car, road, run["vx"].mean()) < 1
+
+
+@pytest.mark.parametrize("seed", [301, 304, 309, 313])
+def test_traction_control_keeps_its_aim_on_a_soft_road_at_speed(seed):
+    car, road = random_car(seed).with_tire("magic"), Road.named("snow")
+    torque = np.repeat((car.each("drive_share") > 0) * car.each("wheel_radius"), 2) * car.mass * 3
+    run = vl.simulate(car, vl.OpenLoop(10, 4, drive_torque=torque), road=road, controllers=[vl.TractionControl()])
+    assert 0.9 < (run["vx"][-1] - 10) / 4 / ideal_acceleration(car, road, run["vx"].mean()) < 1
+
+
+def test_traction_control_finds_a_better_road_at_a_crawl():
+    run = vl.simulate(SEDAN, vl.Launch(9), road=Road.named("snow").then(2, Road()), controllers=[vl.TractionControl()])
+    assert run["ax"][-50:].mean() > 0.8 * ideal_acceleration(SEDAN, speed=run["vx"][-1])
 
 
 @each_car

@@ -8,9 +8,9 @@ import numpy as np
 from vehlib.compiled import Record, kernel, record
 from vehlib.compiled.maths import clip, smoothstep
 from vehlib.control import slip
-from vehlib.control.motion import observe
+from vehlib.control.motion import observe, turning_share
 from vehlib.control.roads import PEAK_SLIPS, classify, road_fields
-from vehlib.control.wheels import follow
+from vehlib.control.wheels import across, follow
 from vehlib.parameters import parameters
 from vehlib.simulation import Controller, Hardware
 from vehlib.units import DEG, KPH, QUANTITIES, G, in_kph, in_si
@@ -32,6 +32,10 @@ SIDE_RATIO, FRONT_LEAD, REAR_LEAD = 1.2, 0.3, 0.04
 """Beside a slipping wheel, one may use this many times its friction, plus a lead. The rear must hold the tail."""
 FREE_YAW, YAW_GAIN = 1.0 * DEG, 2.0
 """Beyond this unasked yaw rate toward its side, in rad/s, a wheel loses this much friction per g of turning."""
+YAW_LAG, SPARE_GRIP = 0.05, 0.05
+"""The yaw rate that is asked for follows the steer this late, in s, and may use this much more than the grip in use."""
+TAIL_OUT, TAIL_SHARE = 0.15, 0.3
+"""At this much unasked turning, in g, the trailing wheels keep this share of their slip, to hold the tail."""
 
 QUANTITIES.update({
     "abs.active": in_si("ABS acts"),
@@ -47,8 +51,8 @@ QUANTITIES.update({
 @kernel
 def unasked_yaw(own: Record, side: float) -> float:
     """How much harder the vehicle turns toward one side than the driver asks, in g."""
-    reach = (own.used_grip + 0.05) * G / max(abs(own.speed), SLOWEST)
-    asked = clip(side * own.wanted, 0.0, reach)
+    reach = (own.used_grip + SPARE_GRIP) * G / max(abs(own.speed), SLOWEST)
+    asked = clip(side * own.wanted_yaw_rate, 0.0, reach)
     return float(max(side * own.yaw_rate - asked - FREE_YAW, 0.0) * max(own.speed, 0.0) / G)
 
 
@@ -56,7 +60,7 @@ def unasked_yaw(own: Record, side: float) -> float:
 def anti_lock(own: Record, sensors: Record, action: Record) -> None:
     """One sample of ABS."""
     observe(own, sensors)
-    own.wanted = follow(own.wanted, own.asked_yaw_rate, own.step, 0.05)
+    own.wanted_yaw_rate = follow(own.wanted_yaw_rate, own.asked_yaw_rate, own.step, YAW_LAG)
     own.active, is_moving = 0.0, abs(own.speed) > SLOWEST
     for i in range(own.wheels):
         slip.set_target(own, i, -1.0)
@@ -70,15 +74,16 @@ def anti_lock(own: Record, sensors: Record, action: Record) -> None:
             own.engaged[i] = slip.HOLD
     slip.choose_probe(own)
 
-    steering = smoothstep(abs(own.wanted * own.speed) / (G * own.used_grip + 0.5))
+    steering = turning_share(own, own.wanted_yaw_rate)
     for i in range(own.wheels):
-        other, trails = i ^ 1, own.direction * own.x[i] < 0.0
+        other, trails = across(i), own.direction * own.x[i] < 0.0
         wanted = math.inf
         if own.engaged[i]:
             slip.seek_peak(own, i, -1.0)
             share = 1.0 - (1.0 - STEERING_SHARE) * steering
             if trails:
-                share *= 1.0 - 0.7 * smoothstep(YAW_GAIN * max(unasked_yaw(own, 1.0), unasked_yaw(own, -1.0)) / 0.3)
+                swerve = max(unasked_yaw(own, 1.0), unasked_yaw(own, -1.0))
+                share *= 1.0 - (1.0 - TAIL_SHARE) * smoothstep(swerve / TAIL_OUT)
             wanted = 0.0 if i == own.probe else slip.slip_torque(own, i, -1.0, share)
         if own.engaged[other] and is_moving:  # split friction: the grippy side would turn the vehicle
             lead = (REAR_LEAD if trails else FRONT_LEAD) - YAW_GAIN * unasked_yaw(own, side_of(i))
@@ -115,4 +120,6 @@ class ABS(Controller):
 
     def start(self, vehicle: Vehicle, hardware: Hardware) -> np.ndarray:
         """Scale to the vehicle."""
-        return record(**slip.slip_fields(vehicle, hardware, self.sample_time), **road_fields(vehicle), wanted=0.0)
+        return record(
+            **slip.slip_fields(vehicle, hardware, self.sample_time), **road_fields(vehicle), wanted_yaw_rate=0.0
+        )

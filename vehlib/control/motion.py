@@ -31,6 +31,8 @@ SPARE_GRIP = 0.03
 """The friction that a sliding vehicle is credited with, beyond what it has shown."""
 CLEAR_TURN = 6.0 * DEG
 """By this yaw rate, in rad/s, the wheels have shown which way the vehicle is going."""
+GENTLE_TURN = 0.5
+"""A lateral acceleration that needs no grip kept for it on any road, m/s^2."""
 STRAIGHT = 2.0 * DEG
 """Below this yaw rate, in rad/s, the rear wheels calibrate the gyro."""
 
@@ -66,6 +68,12 @@ def beyond(value: float, band: float) -> float:
 def steady_yaw_rate(speed: Any, steer: Any, wheelbase: float, understeer_gradient: float) -> Any:
     """The yaw rate that a steer angle asks for, v delta/(L + K v^2)."""
     return speed * steer / clip(wheelbase + understeer_gradient * speed**2, wheelbase / MOST_GAIN, math.inf)
+
+
+@kernel
+def turning_share(own: Record, yaw_rate: float) -> float:
+    """0 on a straight, rising to 1 where this yaw rate would take all the grip that is in use."""
+    return float(smoothstep(abs(yaw_rate * own.speed) / (G * own.used_grip + GENTLE_TURN)))
 
 
 @kernel

@@ -40,7 +40,8 @@ SURE_OF_DIRECTION = 0.04
 def speed_fields(hardware: Hardware) -> dict[str, Any]:
     """The filter's states, their covariance, and what follows from them."""
     return {
-        **dict.fromkeys(("speed", "ax_offset", "acceleration", "covariance", "doubt", "is_sure", "all_locked"), 0.0),
+        **dict.fromkeys(("speed", "last_ax", "ax_offset", "acceleration", "covariance", "all_locked"), 0.0),
+        **dict.fromkeys(("doubt", "gained_in_doubt", "is_sure"), 0.0),
         **memory("free_for", "free_below"),
         "speed_variance": WHEEL_ERROR**2,
         "offset_variance": FIRST_OFFSET**2 + hardware.accelerometer_bias**2,
@@ -53,7 +54,8 @@ def speed_fields(hardware: Hardware) -> dict[str, Any]:
 def predict(own: Record, sensors: Record) -> None:
     """dvx/dt = ax - offset + vy r."""
     step, turning = own.step, abs(own.yaw_rate)
-    acceleration = sensors.ax - own.ax_offset + own.vy * own.yaw_rate
+    ax, own.last_ax = 0.5 * (sensors.ax + own.last_ax), sensors.ax
+    acceleration = ax - own.ax_offset + own.vy * own.yaw_rate
     own.speed += step * acceleration
     own.acceleration = follow(own.acceleration, acceleration, step, 2.0 * step)
     own.speed_variance += step * (step * own.offset_variance - 2.0 * own.covariance)
@@ -107,9 +109,11 @@ def find_direction(own: Record, sensors: Record) -> None:
     if own.direction * own.yaw_rate * sensors.steer > 0.0 and abs(own.yaw_rate) > TURNING and own.doubt == 0.0:
         own.is_sure = 1.0
     own.doubt = max(own.doubt + (own.step if against else -own.step), 0.0)
+    own.gained_in_doubt = own.gained_in_doubt + own.step * (sensors.ax - own.ax_offset) if own.doubt > 0.0 else 0.0
     if own.doubt > SURE_OF_DIRECTION and abs(own.speed) < FASTEST_REVERSE:
+        own.speed = 2.0 * own.gained_in_doubt - own.speed  # the speed before had the wrong sign, but not its change
         own.direction, own.doubt, own.ax_offset, own.covariance = -own.direction, 0.0, 0.0, 0.0
-        own.speed, own.offset_variance = own.direction * max(own.tread[left], abs(own.speed)), FIRST_OFFSET**2
+        own.offset_variance = FIRST_OFFSET**2
         own.speed_variance += 4.0 * WHEEL_ERROR**2
 
 
@@ -121,9 +125,9 @@ def observe_speed(own: Record, sensors: Record) -> None:
         fastest = max(fastest, own.tread[i])
         asked = (abs(sensors.drive_demand[i]) - sensors.brake_torque[i]) / own.radius[i]  # the torque may be cut
         is_driven |= max(own.last_push[i], asked if own.engaged[i] else 0.0) > FREE * own.load[i]
-        mean += (own.tread[i] - own.tread[i] * own.force[i] / (own.slope[i] * own.load[i])) / own.wheels
+        mean += own.tread[i] / own.wheels
     if own.samples * own.step <= own.delay:  # no reading of the motion has come through yet
-        own.speed = mean
+        own.speed, own.last_ax = mean, sensors.ax
     else:
         predict(own, sensors)
     find_direction(own, sensors)
@@ -142,11 +146,9 @@ def observe_speed(own: Record, sensors: Record) -> None:
         surprise = own.direction * (own.sliding[i] - slip) - (own.speed - speed)
         coarse = wheel_error(own, i)
         is_near = abs(surprise) < spread + SLIPPING * abs(speed) + WHEEL_ERROR
-        own.free_for[i] = (
-            own.free_for[i] + own.step
-            if effort(own, i) < (max(FREE, own.free_below[i]) if is_near else 0.5 * FREE)
-            else 0.0
-        )
+        # On ice, a wheel at its peak carries little more than `FREE`. So one in control must have been let go.
+        free = 0.0 if own.engaged[i] and own.free_below[i] == 0.0 else max(FREE, own.free_below[i])
+        own.free_for[i] = own.free_for[i] + own.step if effort(own, i) < (free if is_near else 0.5 * FREE) else 0.0
         if own.free_for[i] > (0.0 if is_near else SURELY_FREE):
             correct(own, surprise, coarse + abs(own.steer_share[i] * sensors.steer * speed) * 0.2)
         elif own.sliding[i] * own.last_push[i] < 0.0 and own.sliding[i] * own.force[i] < 0.0 and not own.all_locked:

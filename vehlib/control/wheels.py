@@ -30,6 +30,12 @@ def follow(value: float, target: float, step: float, lag: float) -> float:
     return value + (target - value) * step / (step + lag)
 
 
+@kernel
+def across(i: int) -> int:
+    """The wheel at the other end of the axle."""
+    return i ^ 1
+
+
 def memory(*names: str) -> dict[str, np.ndarray]:
     """Fields that start at zero for each wheel."""
     return dict.fromkeys(names, per_wheel())
@@ -39,7 +45,7 @@ def wheel_fields(vehicle: Vehicle, hardware: Hardware, sample_time: float) -> di
     """What a controller knows of the wheels beforehand, and its memory of them."""
     each, loads = vehicle.each, vehicle.static_loads
     radius, track, roll_stiffness = each("wheel_radius"), each("track"), each("roll_stiffness")
-    slip_stiffness, _, mu_x, mu_y = np.array(vehicle.tire_characteristics).T
+    slip_stiffness, _, mu_x, _ = np.array(vehicle.tire_characteristics).T
     of_axles = {
         "x": each("x"),
         "half_track": track / 2,
@@ -54,7 +60,6 @@ def wheel_fields(vehicle: Vehicle, hardware: Hardware, sample_time: float) -> di
         "resistance": np.array([axle.tire.measured.rolling_resistance for axle in vehicle.axles]),
         "slope": slip_stiffness / loads,
         "mu_x": mu_x,
-        "mu_y": mu_y,
     }
     return {
         **{name: per_wheel(values.repeat(2)) for name, values in of_axles.items()},

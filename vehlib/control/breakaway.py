@@ -1,0 +1,110 @@
+"""Traction control at low speed, where too few teeth pass to hold a slip. It holds a force instead.
+
+The force rises until the tire breaks away. The torque is then cut until the wheel grips again, with a little less.
+"""
+
+from typing import Any
+
+from vehlib.compiled import Record, kernel
+from vehlib.compiled.maths import clip
+from vehlib.control import slip
+from vehlib.control.wheels import SMOOTHING, follow, memory
+
+PEAK_SLIP, BREAKAWAY = 0.05, 2.2
+"""The force rises until this slip, just short of snow's peak. At this many times as much, the tire has broken away."""
+SPINNING = 1.0
+"""A tread this much faster than the ground spins, m/s."""
+FIRST_TRY = 0.95
+"""A tire is tried with this share of the peak that its force in a spin points to."""
+BACK_OFF = 0.97
+"""The share of its force that a tire is given after it has broken away."""
+LEAST_HELD = 0.01
+"""A force of zero could never rise."""
+FIRST_CLIMB, CLIMB, FASTEST_CLIMB = 0.12, 0.025, 0.8
+"""The force's relative rise in a second: after the first try, once the peak has been passed, and at most."""
+IMPATIENCE = 1.3
+"""That rise grows e-fold in this time, in s, so that a better road is found."""
+STALLED = 0.1
+"""The force rises at its fastest while the vehicle gains less than this, m/s^2."""
+RELAPSE = 0.15
+"""A tire that breaks away again within this time, in s, had not quite gripped."""
+LEFT_OVER = 0.05
+"""For this long after a spin, in s, a high reading that does not rise is left over from it."""
+EASED, WILD, EASE_TIME = 0.4, 2.5, 0.25
+"""A tire that breaks away keeps this share of its force, unless it gains this much (m/s) or slips this long (s)."""
+
+
+def breakaway_fields() -> dict[str, Any]:
+    """Each wheel's memory. Forces are shares of the load."""
+    forces = "held", "ceiling", "sure", "spin_grip"
+    return memory(*forces, "climb", "eased", "excess", "cut_for", "spin_time", "gripped_for")
+
+
+@kernel
+def forget(own: Record, i: int) -> None:
+    """Start afresh from the tire's best friction."""
+    own.held[i], own.sure[i], own.cut_for[i], own.gripped_for[i] = own.mu_x[i], 0.0, 0.0, RELAPSE
+
+
+@kernel
+def weigh_spin(own: Record, i: int, sense: float) -> None:
+    """With the torque cut, a spinning wheel's slowing measures its tire's force, and so points to its peak."""
+    is_coasting = -own.tread_mass[i] * sense * own.tread_rate[i] > 2.0 * abs(own.mean_push[i])
+    if sense * own.sliding[i] > SPINNING and own.eased[i] == 0.0 and is_coasting:
+        own.spin_time[i] += own.step
+        news = sense * own.force[i] / own.load[i] - own.spin_grip[i]
+        # Between slow teeth an encoder reports a bound, which can only make the force seem smaller than it is.
+        own.spin_grip[i] += max(news, 0.0) if own.window[i] > own.step else news * own.step / own.spin_time[i]
+        if own.spin_time[i] > SMOOTHING:
+            tried = min(own.ceiling[i], FIRST_TRY * own.spin_grip[i] / (1.0 - own.fall[i]))
+            own.held[i] = max(tried, own.spin_grip[i], LEAST_HELD)
+            own.sure[i] = own.spin_grip[i]  # this much is always safe, whatever slip it takes
+
+
+@kernel
+def recover(own: Record, i: int, sense: float) -> None:
+    """Reckon the tread's `excess` speed between readings, and keep the torque cut until that is gone."""
+    weigh_spin(own, i, sense)
+    sliding, gaining, late = sense * own.sliding[i], sense * own.tread_rate[i], own.delay + own.age[i]
+    if sliding > WILD or own.cut_for[i] > EASE_TIME:
+        own.eased[i] = 0.0
+    slowing = own.held[i] * (1.0 - own.fall[i] - own.eased[i]) * own.load[i] / own.tread_mass[i]
+    if own.cut_for[i] == 0.0 or (own.waited[i] == 0.0 and own.cut_for[i] > late):
+        own.excess[i] = sliding + (-slowing * (late + own.step) if gaining < 0.0 else gaining * late)
+    else:
+        own.excess[i] -= slowing * own.step
+    own.excess[i] = max(own.excess[i], sliding - 3.0 * SPINNING)  # whatever was reckoned, such a wheel still spins
+    own.cut_for[i] = own.cut_for[i] + own.step if own.excess[i] > 0.0 else 0.0
+    own.gripped_for[i] = 0.0
+
+
+@kernel
+def crawl_torque(own: Record, i: int, sense: float) -> float:
+    """The torque for the force that is held, or for what is left of it while the wheel recovers."""
+    grippy = (1.0 - slip.STABLE_SIDE) * slip.PEAK * min(own.held[i], own.mu_x[i]) / own.slope[i]
+    aim, sliding = max(PEAK_SLIP, grippy) * slip.slip_base(own, i), sense * own.sliding[i]
+    is_rising = sense * own.tread_rate[i] > 0.0
+    own.gripped_for[i] += own.step
+    is_breaking = sliding > BREAKAWAY * aim and is_rising and own.held[i] > own.sure[i]
+    is_spinning = sliding > SPINNING + 2.0 * BREAKAWAY * aim and own.gripped_for[i] > LEFT_OVER
+    if own.cut_for[i] > 0.0:
+        recover(own, i, sense)
+    elif is_breaking or is_spinning:
+        if own.sure[i] == 0.0:  # the road is unknown, so the wheel must coast to measure it
+            own.climb[i], own.eased[i] = FIRST_CLIMB, 0.0
+        else:
+            own.climb[i], own.eased[i] = CLIMB if own.gripped_for[i] > RELAPSE else own.climb[i], EASED
+        own.held[i] = own.ceiling[i] = max(BACK_OFF * own.held[i], LEAST_HELD)
+        own.sure[i], own.spin_time[i], own.spin_grip[i] = min(own.sure[i], own.held[i]), 0.0, 0.0
+        recover(own, i, sense)
+    elif own.engaged[i] == slip.HOLD and i != own.probe:
+        own.climb[i] = clip(own.climb[i] * (1.0 + own.step / IMPATIENCE), CLIMB, FASTEST_CLIMB)
+        climb = FASTEST_CLIMB if own.gaining < STALLED else own.climb[i]
+        short = max(1.0 - sliding / aim, -1.0 if is_rising else 0.0)  # a falling reading is old
+        own.held[i] = clip(own.held[i] * (1.0 + own.step * climb * short), own.sure[i], 2.0 * own.mu_x[i])
+
+    # Leave slip control an aim to take over from.
+    own.mean_slip[i] = follow(own.mean_slip[i], clip(own.slip[i], 0.0, PEAK_SLIP), own.step, slip.HOLD)
+    own.grip[i], own.softness[i] = own.held[i], max(own.mean_slip[i] * own.slope[i] / (slip.PEAK * own.held[i]), 1.0)
+    share = 1.0 if own.cut_for[i] == 0.0 else own.eased[i]
+    return slip.holding_torque(own, i, sense, share * own.held[i] * own.load[i]) if share > 0.0 else 0.0
