@@ -25,13 +25,13 @@ def drive_explorers():
         for name, control in explorer.controls.items():
             is_choice = hasattr(control, "options")
             trait = "index" if is_choice else "value"
-            start, picture = getattr(control, trait), bytes(explorer.image.value)
+            start, picture = getattr(control, trait), explorer.canvas.layers()
             ends = (control.min, control.max) if hasattr(control, "min") else (False, True)
             for position in set(range(len(control.options)) if is_choice else ends) - {start}:
                 setattr(control, trait, position)
                 moves += 1
                 # The garage has settings that rightly change nothing, such as the law that the tire already has.
-                if explorer.error or (bytes(explorer.image.value) == picture and type(explorer) is Explorer):
+                if explorer.error or (explorer.canvas.layers() == picture and type(explorer) is Explorer):
                     place = f"{explorer.function.__name__}: {name} at {position}"
                     faults.append(f"{place}: {explorer.error or 'the picture is unchanged'}")
             setattr(control, trait, start)

@@ -5,39 +5,34 @@ import shutil
 from pathlib import Path
 
 import pytest
-from lab_server import PATIENCE, VEHLIB, serving
-from playwright.sync_api import expect, sync_playwright
+from browser import CHROMIUM, NO_CHROMIUM, blank_page, lab
+from lab_server import PATIENCE
+from playwright.sync_api import expect
 
 from vehlib.workbook.report import write_report
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH, such as Debian's package chromium")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)
 
 
 @pytest.fixture
 def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
-        page = browser.new_page(viewport={"width": 1400, "height": 1400})
-        page.set_default_timeout(1000 * PATIENCE)
-        expect.set_options(timeout=1000 * PATIENCE)
+    expect.set_options(timeout=1000 * PATIENCE)
+    with blank_page() as page:
         yield page
-        browser.close()
 
 
 def test_dragging_a_slider_in_jupyterlab_changes_the_figure(page, tmp_path):
-    with serving([*VEHLIB, "lab", "work"], tmp_path) as server:
-        page.route(lambda url: not url.startswith((server.address, "blob:")), lambda route: route.abort())
-        page.goto(f"{server.address}/lab/tree/{server.first}?token={server.token}")
-        expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle")
+    page.route(lambda url: not url.startswith(("http://127.0.0.1:", "blob:")), lambda route: route.abort())
+    with lab(page, tmp_path):
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator(".lm-Menu-item[data-command='runmenu:run-all']").click()
         explorer = page.locator(".widget-vbox:has(.noUi-handle):has(img.widget-image)").first
-        handle, picture = explorer.locator(".noUi-handle").first, explorer.locator("img.widget-image").first
+        handle, picture = explorer.locator(".noUi-handle").first, explorer.locator(".widget-gridbox")
         expect(handle).to_be_attached()  # a saved chapter has only stills, so this one is live
         expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
         handle.hover()
-        source, pixels = picture.get_attribute("src"), picture.screenshot()
+        curve = picture.locator("path").first
+        outline, pixels = curve.get_attribute("d"), picture.screenshot()
         setting = explorer.locator(".widget-readout").first.inner_text()
 
         handle.hover()
@@ -46,8 +41,7 @@ def test_dragging_a_slider_in_jupyterlab_changes_the_figure(page, tmp_path):
         page.mouse.move(box["x"] + 60, box["y"] + 5, steps=3)
         page.mouse.up()
         expect(explorer.locator(".widget-readout").first).not_to_have_text(setting)
-        expect(picture).not_to_have_attribute("src", source)
-        picture.evaluate("image => image.decode().catch(() => {})")
+        expect(curve).not_to_have_attribute("d", outline)
         assert picture.screenshot() != pixels
         assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']", has_text="Traceback").count() == 0
 

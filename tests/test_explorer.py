@@ -1,10 +1,12 @@
 import base64
 import doctest
 import io
+import re
 import threading
 import time
 import warnings
 
+import ipywidgets
 import numba
 import numpy as np
 import pytest
@@ -15,7 +17,6 @@ from vehlib.plots.style import COLORS
 from vehlib.workbook import explorer as explorer_module
 from vehlib.workbook.explorer import Choice, Explorer, Panel, Slider, Toggle, circle, guide, hline, points, vline
 
-JPEG_ERROR = 16  # of 255
 X = np.linspace(0, 1, 50)
 
 
@@ -27,9 +28,13 @@ def explore(function=ramp, ylim=(0, 2), start=1):
     return Explorer(function, Panel("In", "Out", xlim=(0, 1), ylim=ylim), gain=Slider("Gain", -10, 10, start))
 
 
+def sent(explorer):
+    return bytes(explorer.image.value), explorer.overlay.value
+
+
 def move(explorer, gain):
     explorer.controls["gain"].value = gain
-    return bytes(explorer.image.value)
+    return sent(explorer)
 
 
 def axes(explorer):
@@ -37,7 +42,7 @@ def axes(explorer):
 
 
 def picture(explorer):
-    return Image.open(io.BytesIO(base64.b64decode(bytes(explorer.image.value).partition(b",")[2])))
+    return Image.fromarray(explorer.canvas.pixels()).convert("RGB")
 
 
 def color_at(explorer, x, y):
@@ -54,31 +59,69 @@ def test_the_docstring_example_runs():
 
 def test_the_curve_is_painted_where_the_data_is_and_leaves_no_trail():
     explorer = explore(lambda gain: {"Level": (X, np.full_like(X, gain))}, start=0.6)
-    assert color_at(explorer, 0.5, 0.6) == pytest.approx(ImageColor.getrgb(COLORS[0]), abs=JPEG_ERROR)
+    assert color_at(explorer, 0.5, 0.6) == pytest.approx(ImageColor.getrgb(COLORS[0]), abs=16)
     move(explorer, 1.4)
-    assert color_at(explorer, 0.5, 1.4) == pytest.approx(ImageColor.getrgb(COLORS[0]), abs=JPEG_ERROR)
+    assert color_at(explorer, 0.5, 1.4) == pytest.approx(ImageColor.getrgb(COLORS[0]), abs=16)
     assert color_at(explorer, 0.5, 0.6) == (255, 255, 255)
 
 
 def test_a_repaint_keeps_the_axes_and_equals_a_fresh_figure():
     explorer = explore()
     before = axes(explorer)
-    assert move(explorer, 1.5) == bytes(explore(start=1.5).image.value)
+    assert move(explorer, 1.5) == sent(explore(start=1.5))
     assert axes(explorer) == before
+
+
+def test_a_move_sends_one_small_message(monkeypatch):
+    noise = np.random.default_rng(0).uniform(size=(2, 2000))
+    explorer = explore(lambda gain: ({**ramp(gain), "Log": (np.sort(noise[0]), noise[1])}, f"At {gain}"))
+    messages = []
+    monkeypatch.setattr(ipywidgets.Widget, "_send", lambda _, message, buffers=None: messages.append(message))
+    explorer.controls["gain"].set_state({"value": 1.5})  # as the browser does
+    (message,) = messages
+    assert "At 1.5" in message["state"]["value"]
+    assert len(message["state"]["value"]) < 2000
+
+
+@pytest.mark.parametrize("mark", [points, lambda x, y: (x, y)])
+def test_dense_marks_go_as_pixels_and_still_follow_the_slider(mark):
+    x, y = np.random.default_rng(0).uniform(size=(2, 2000))
+    explorer = explore(lambda gain: {"Log": mark(x, gain * y)})
+    image, overlay = sent(explorer)
+    assert "<path" not in overlay
+    assert move(explorer, 2)[0] != image
+    jpeg = Image.open(io.BytesIO(base64.b64decode(sent(explorer)[0].partition(b",")[2])))
+    assert abs(np.asarray(jpeg, int) - picture(explorer)).mean() < 2
+
+
+def test_names_stay_text():
+    name = "$a^^$ <b> & co"
+    explorer = Explorer(lambda car: {car: (X, X)}, Panel(name, name, title=name), car=Choice(name, [name]))
+    assert explorer.figure.legends[0].texts[0].get_text() == name
+    assert explorer._repr_mimebundle_()["text/plain"] == f"{name}: {name}"
+
+
+def test_an_option_may_be_a_pair_and_must_be_an_option():
+    def explore_roads(start):
+        return Explorer(lambda mu: ramp(mu[0]), Panel("In", "Out"), mu=Choice("Road", [(0.8, 0.2), (0.5, 0.5)], start))
+
+    assert explore_roads(None).values == {"mu": (0.8, 0.2)}
+    with pytest.raises(InputError, match="no option"):
+        explore_roads(0.2)
 
 
 @pytest.mark.parametrize("gain", [-10, 10])
 @pytest.mark.parametrize("ylim", [(0, 2), (2, 0), None])
 def test_axes_widen_for_data_outside_them_and_come_back(gain, ylim):
     explorer = explore(ylim=ylim)
-    first = bytes(explorer.image.value)
+    first = sent(explorer)
     move(explorer, gain)
     low, high = sorted(axes(explorer)[0].get_ylim())
     assert low < gain < high
     assert axes(explorer)[0].yaxis_inverted() == (ylim == (2, 0))
-    assert "widened" in explorer.text.value
+    assert "widened" in explorer.overlay.value
     assert move(explorer, 1) == first
-    assert explorer.text.value == ""
+    assert explorer.overlay.value.endswith("</svg>")
 
 
 @pytest.mark.parametrize(
@@ -91,12 +134,15 @@ def test_axes_widen_for_data_outside_them_and_come_back(gain, ylim):
         (lambda gain: guide(X, gain * X), True),
         (lambda gain: guide(X, gain * X, clip=True), False),
         (lambda gain: ([0, 1], [np.nan, gain * np.inf]), False),
+        (lambda gain: points([0, 1], [np.nan, gain * np.inf]), False),
+        (lambda gain: points([], []), False),
     ],
 )
 def test_only_clipped_guides_and_gaps_may_leave_a_panel(mark, widens):
     explorer = explore(lambda gain: {"Mark": mark(gain)})
     move(explorer, 9)
     assert explorer.canvas.is_widened == widens
+    assert not re.search("nan|inf", explorer.overlay.value)
 
 
 def test_named_signals_are_picked_from_a_run_and_shown_in_degrees():
@@ -123,13 +169,13 @@ def fussy(gain):
 
 def test_bad_input_and_warnings_are_shown_as_text_until_the_slider_moves_on():
     explorer = explore(fussy)
-    first = bytes(explorer.image.value)
+    first = sent(explorer)
     assert move(explorer, -1) != first
-    assert "gain &lt;b&gt; must be positive" in explorer.text.value
+    assert "gain &lt;b&gt; must be positive" in explorer.overlay.value
     for gain in (1.8, 2):
         move(explorer, gain)
         assert explorer.notes == ["out of range"]
-        assert "out of range" in explorer.text.value
+        assert "out of range" in explorer.overlay.value
     assert move(explorer, 1) == first
     assert (explorer.readout, explorer.notes, explorer.error) == ("inverse 1.0", [], "")
 
@@ -138,7 +184,7 @@ def test_faults_are_raised_and_shown():
     explorer = explore(fussy)
     with pytest.raises(ZeroDivisionError):
         move(explorer, 0)
-    assert "ZeroDivisionError" in explorer.text.value
+    assert "ZeroDivisionError" in explorer.overlay.value
     with pytest.raises(InputError, match="positive"):
         explore(fussy, start=-1)
     with pytest.raises(InputError, match="starting value"):

@@ -28,7 +28,7 @@ def test_the_code_on_screen_draws_the_curves_on_screen():
     garage = Garage(mu=0.55, speed_kph=70)
     garage.buttons[0].click()
     garage.set(vehicle="van", tire="dugoff", esc=True, cg_height_percent=110, front_roll_percent=150, road="Split")
-    names = execute(html.unescape(re.sub("<.*?>", "", garage.listing.value)))
+    names = execute(html.unescape(re.search("<pre.*?>(.*)</pre>", garage.overlay.value, re.DOTALL)[1]))
     for ours, theirs in zip(garage.figure.axes, [names["path"], *names["axes"]], strict=True):
         assert ours.get_ylabel() == theirs.get_ylabel()
         assert len(theirs.lines) == 2
@@ -89,7 +89,7 @@ def test_a_users_files_are_offered_and_their_names_stay_text(tmp_path):
     tire = shutil.copy(DATA / "tires" / "van.yaml", tmp_path / "tire'); 1#.yaml")
     garage = Garage(vehicle, tires=[tire])
     garage.set(tire=tire)
-    assert "car &amp; co" in garage.listing.value
+    assert "car &amp; co" in garage.overlay.value
     assert execute(garage.code)["run"].vehicle.axles[0].tire == vl.load_tire("van")
 
 

@@ -1,13 +1,13 @@
 """Explorers in JupyterLab and Chromium, under a real pointer."""
 
-import runpy
-import shutil
-from pathlib import Path
+import io
 
+import numpy as np
 import pytest
+from browser import CHROMIUM, NO_CHROMIUM, blank_page, lab, run_cell
+from PIL import Image, ImageFilter
 
-pytest.importorskip("playwright", reason="Playwright is not installed.")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed.")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NO_CHROMIUM)
 
 EXPLORER = """
 import time
@@ -28,6 +28,18 @@ from vehlib.workbook.top_view import TopView
 t = np.linspace(0, 2, 21)
 TopView([vl.Run({"time": t, "vx": 1 + t, "yaw_rate": t}), vl.Run({"time": t[:9], "vx": t[:9], "yaw": t[:9]})])
 """
+NAME = "$a^2$ <b>&amp;"
+EVERY_MARK = f"""
+import numpy as np
+from vehlib.workbook.explorer import Explorer, Panel, Toggle, circle, guide, hline, points, vline
+
+x = np.linspace(-2, 2, 200)
+curves = {{f"Wave {{k}}": (x, np.where(abs(x) < 0.2, np.nan, np.sin(x + k))) for k in range(4)}}
+marks = {{"Dots": points(x[::20], x[::20] / 2), "Now": (1, 0), "Steep": guide(x, 1e3 * x, clip=True)}}
+guides = {{"Ring": circle(1), "Level": hline([0.5, -0.5]), "Post": vline(1.5)}}
+every = Explorer(lambda on: (curves, marks | guides, {NAME!r}), Panel("a", "b"), Panel("c", "d"), on=Toggle({NAME!r}))
+every
+"""
 # All in one task of the page's, so that no answer from the kernel can come between two moves.
 FLICK = """handle => {
     const box = handle.getBoundingClientRect();
@@ -40,20 +52,39 @@ FLICK = """handle => {
 
 
 @pytest.fixture(scope="module")
-def cell():
-    bench = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "slider.py"))
-    with bench["lab"](
-        EXPLORER.format(slow=60, cost=0), EXPLORER.format(slow=0.25, cost="1.5 * bool(gain)"), TOP_VIEW
-    ) as page:
-        yield lambda index: bench["run_cell"](page, index)
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def cell(folder):
+    quick, slow = EXPLORER.format(slow=60, cost=0), EXPLORER.format(slow=0.25, cost="1.5 * bool(gain)")
+    save = "np.save('pixels.npy', every.canvas.pixels())"
+    with blank_page() as page, lab(page, folder, quick, slow, TOP_VIEW, EVERY_MARK, save):
+        yield lambda index: run_cell(page, index)
+
+
+def test_the_screen_shows_what_matplotlib_draws_and_names_stay_text(cell, folder):
+    every = cell(3)
+    on_screen = Image.open(io.BytesIO(every.locator("img.widget-image").screenshot()))
+    assert every.locator(".widget-checkbox").inner_text().strip() == NAME
+    assert every.locator(".widget-gridbox").inner_text().strip() == NAME
+    cell(4)
+    drawn = Image.fromarray(np.load(folder / "work" / "pixels.npy"))
+    # The two smooth an edge in their own ways, and may place it half a pixel apart.
+    a, b = (
+        np.asarray(image.crop((0, 0, *drawn.size)).convert("RGB").filter(ImageFilter.GaussianBlur(2)), int)
+        for image in (on_screen, drawn)
+    )
+    assert abs(a - b).max() < 35  # of 255
 
 
 def test_a_fast_drag_paints_its_last_place_and_skips_those_between(cell):
     quick = cell(0)
-    before = quick.locator("img.widget-image").get_attribute("src")
+    before = quick.locator(".widget-html path").get_attribute("d")
     quick.locator(".noUi-handle").evaluate(FLICK)
     assert quick.get_by_text("At 100,").inner_text() in ("At 100, call 2.", "At 100, call 3.")
-    assert quick.locator("img.widget-image").get_attribute("src") != before
+    assert quick.locator(".widget-html path").get_attribute("d") != before
     quick.page.mouse.up()
 
 

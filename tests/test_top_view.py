@@ -102,9 +102,9 @@ def test_real_logs_play(name):
     if not path.exists():
         pytest.skip("The real logs are not here.")
     view = TopView(vl.read_log(path), SEDAN)
-    first = bytes(view.image.value)
+    first = view.canvas.layers()
     view.set(time=view.duration)
-    assert bytes(view.image.value) != first
+    assert view.canvas.layers() != first
 
 
 def test_runs_of_different_lengths_play_together_and_names_stay_text(turn):
@@ -113,8 +113,9 @@ def test_runs_of_different_lengths_play_together_and_names_stay_text(turn):
     view.play.value = 2000
     assert view.values == {"time": 2}
     assert "Short (ended)" in view.readout
-    assert "&lt;b&gt;" in view.text.value
+    assert "&lt;b&gt;" in view.overlay.value
     assert view.figure.axes == axes
+    assert axes[1].get_title() == "_$a^^$ <b>"
     view.set(time=1)
     assert view.play.value == 1000
 
@@ -128,7 +129,7 @@ def test_a_gif_plays_in_real_time_and_leaves_the_view_alone(turn, tmp_path):
     with Image.open(tmp_path / "turn.gif") as gif:
         assert (gif.n_frames, gif.info["duration"], gif.info["loop"]) == (11, 40, 0)
         gif.seek(10)
-        difference = np.asarray(gif.convert("RGB"), int) - np.asarray(view.figure.canvas.buffer_rgba())[..., :3]
+        difference = np.asarray(gif.convert("RGB"), int) - view.canvas.pixels()[..., :3]
     assert abs(difference[30:]).max() < 60  # below the clock
 
 

@@ -1,11 +1,11 @@
-"""A figure that repaints quickly: axes, ticks and legend are drawn once, and only the curves are drawn over them."""
+"""A figure that repaints quickly. Axes, ticks and legend are drawn once, as pixels; the curves go over them as SVG."""
 
 import io
 import itertools
 import math
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +19,7 @@ from PIL import Image
 from vehlib.plots.curves import fit_legend
 from vehlib.plots.style import GUIDE, STYLE, styled
 from vehlib.workbook.panels import Mark, Panel
+from vehlib.workbook.svg import as_svg
 
 Frame = Sequence[dict[str, Mark]]
 """The marks of each panel, by label."""
@@ -32,8 +33,26 @@ SLACK = 0.005
 """Data this share of the range outside a panel is still under the axis line, and counts as inside."""
 WIDE_HEIGHT = 0.55
 """The height of a wide panel, as a share of the others'."""
+DENSE_LINE, DENSE_MARKERS = 400, 200
+"""With more visible corners or markers than these, as in a noisy log, a browser shows pixels sooner than SVG."""
 MARKERS = "osD^vP"
 GUIDE_DASHES = ("--", ":", "-.", "-")
+
+
+class Layers(NamedTuple):
+    """A picture for the screen."""
+
+    jpeg: bytes
+    """The axes, with any dense marks."""
+    svg: str
+    """The other marks, to lay over them."""
+
+
+def _is_dense(line: Line2D) -> bool:
+    path = line.get_path()
+    if line.get_marker() != "None":
+        return len(path) > DENSE_MARKERS
+    return len(path) > DENSE_LINE and len(path.cleaned(line.get_transform(), True, simplify=True)) > DENSE_LINE
 
 
 def _extent(marks: Iterable[Mark], axis: str) -> Limits:
@@ -104,17 +123,15 @@ def _styles(backgrounds: Frame, frame: Frame) -> dict[str, dict[str, Any]]:
     return styles
 
 
-def _png(pixels: NDArray[np.uint8]) -> bytes:
+def _encoded(pixels: NDArray[np.uint8], kind: str, **options: Any) -> bytes:
     file = io.BytesIO()
-    Image.fromarray(pixels).convert("RGB").save(file, "png", compress_level=1)
+    Image.fromarray(pixels).convert("RGB").save(file, kind, **options)
     return file.getvalue()
 
 
 def _jpeg(pixels: NDArray[np.uint8]) -> bytes:
     """For the screen alone. It takes a third of PNG's time, and at this quality looks the same."""
-    file = io.BytesIO()
-    Image.frombuffer("RGBX", pixels.shape[1::-1], pixels).save(file, "jpeg", quality=95, subsampling=0)
-    return file.getvalue()
+    return _encoded(pixels, "jpeg", quality=95, subsampling=0)
 
 
 class Canvas:
@@ -145,6 +162,7 @@ class Canvas:
         self._home: list[Limits] = []
         self._limits: list[Limits] = []
         self._legend: list[list[tuple[str, str]]] = []
+        self._in_jpeg: list[Any] = []
         with styled():
             self.figure = Figure(size or (7.0 if columns == 1 else 9.0, 3.7 if rows == 1 else 0.5 + 2.4 * rows))
         self._agg = FigureCanvasAgg(self.figure)
@@ -158,36 +176,46 @@ class Canvas:
         """Let the next frame set the usual limits, as the first did."""
         self._home = []
 
-    def paint(self, frame: Frame) -> bytes:
-        """Draw a frame and return it as JPEG."""
-        return _jpeg(self.pixels(frame))
-
-    def pixels(self, frame: Frame) -> NDArray[np.uint8]:
-        """Draw a frame. The axes are drawn anew only if the limits or the legend must change."""
+    def update(self, frame: Frame) -> None:
+        """Take a new frame. The axes are drawn anew only if the limits or the legend must change."""
         limits = self._limits_for(frame)
         legend = [[(label, str(mark.kind)) for label, mark in marks.items()] for marks in frame]
         if (limits, legend) != (self._limits, self._legend):
             self._draw_axes(frame, limits)
             self._limits, self._legend = limits, legend
-        self._agg.restore_region(self._empty)
         for line, mark in zip(self._lines, (mark for marks in frame for mark in marks.values()), strict=True):
             line.set_data(*_data(mark))
+
+    def layers(self) -> Layers:
+        """The frame, for the screen."""
+        dense = list(filter(_is_dense, self._lines))
+        content = [self._empty, *((line, np.asarray(line.get_xydata()).tobytes()) for line in dense)]
+        if content != self._in_jpeg:
+            self._in_jpeg, self._jpeg = content, _jpeg(self._over_axes(dense))
+        return Layers(self._jpeg, as_svg(self.figure, (line for line in self._lines if line not in dense)))
+
+    def blank(self) -> Layers:
+        """The axes with no curves on them."""
+        return Layers(_jpeg(self._over_axes(())), as_svg(self.figure, ()))
+
+    def pixels(self) -> NDArray[np.uint8]:
+        """The frame, as rows of RGBA."""
+        return self._over_axes(self._lines)
+
+    def _over_axes(self, lines: Iterable[Line2D]) -> NDArray[np.uint8]:
+        self._agg.restore_region(self._empty)
+        for line in lines:
             self.figure.draw_artist(line)
         return np.asarray(self._agg.buffer_rgba())
 
-    def blank(self) -> bytes:
-        """The axes with no curves on them, as JPEG."""
-        self._agg.restore_region(self._empty)
-        return _jpeg(np.asarray(self._agg.buffer_rgba()))
-
     def still(self, caption: Sequence[str]) -> bytes:
-        """The last picture with lines of text under it, as PNG."""
+        """The frame with lines of text under it, as PNG."""
         width = self.figure.get_figwidth()
         lines = [part for line in caption for part in textwrap.wrap(line, int(14 * width))]
         strip = FigureCanvasAgg(Figure((width, 0.1 + 0.17 * len(lines)), dpi=self.figure.dpi))
         strip.figure.text(0.01, 0.5, "\n".join(lines), va="center", size=9, color=GUIDE, parse_math=False)
         strip.draw()
-        return _png(np.vstack([self._agg.buffer_rgba(), strip.buffer_rgba()]))
+        return _encoded(np.vstack([self.pixels(), strip.buffer_rgba()]), "png", compress_level=1)
 
     def _limits_for(self, frame: Frame) -> list[Limits]:
         """Limits of every x and y axis: the usual ones if the data fits, else the present ones, else wider ones."""
@@ -214,6 +242,8 @@ class Canvas:
                 ax = self.figure.add_subplot(grid[self._places[i]])
                 _set_limits(ax, panel, limits[2 * i], limits[2 * i + 1])
                 ax.set(xlabel=panel.labels[0], ylabel=panel.labels[1], title=panel.title)
+                for text in (ax.xaxis.label, ax.yaxis.label, ax.title):
+                    text.set_parse_math(False)
                 if panel.bare:
                     ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
                     ax.spines[:].set(visible=True, color=GUIDE)
@@ -223,6 +253,6 @@ class Canvas:
                     self._lines.append(_add_line(ax, mark, {**styles[label], "animated": True}))
             listed = [label for label in styles if label[:1] != "_"]
             handles = [Line2D([], [], **styles[label]) for label in listed]
-            fit_legend(self.figure, handles, [Text(text=label) for label in listed])
+            fit_legend(self.figure, handles, [Text(text=label, parse_math=False) for label in listed])
             self._agg.draw()
         self._empty = self._agg.copy_from_bbox(self.figure.bbox)

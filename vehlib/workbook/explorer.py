@@ -3,109 +3,29 @@
 import base64
 import contextlib
 import html
-import math
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from decimal import Decimal
-from numbers import Real
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import ipywidgets as widgets
 from matplotlib.figure import Figure
 from numba.core.event import install_timer
-from traitlets import CFloat
 
-from vehlib.errors import InputError, ValidityWarning
+from vehlib.errors import InputError, ValidityWarning, naming
 from vehlib.parameters import suggest
-from vehlib.workbook.canvas import Canvas, Frame
+from vehlib.workbook.canvas import Canvas, Frame, Layers
+from vehlib.workbook.controls import Choice, Slider, Toggle
 from vehlib.workbook.panels import Panel, circle, guide, hline, points, vline
 
 __all__ = ["Choice", "Explorer", "Panel", "Slider", "Toggle", "circle", "guide", "hline", "points", "vline"]
 
-LOOK = {"style": {"description_width": "170px"}, "layout": {"width": "430px"}}
 SLOW = 0.25
 """A function that takes longer than this cannot follow a hand. It runs on release, and shows that it is busy, s."""
-
-
-class _QuietSlider(widgets.FloatSlider):
-    """Sends no echo of each move, which the browser would have to read before the picture."""
-
-    value = CFloat().tag(sync=True, echo_update=False)
-
-
-@dataclass(frozen=True)
-class Slider:
-    """A number from ``low`` to ``high`` that starts at ``value``. The default step is a power of ten."""
-
-    label: str
-    low: float
-    high: float
-    value: float
-    step: float | None = None
-
-    def widget(self) -> widgets.FloatSlider:
-        """Build the control."""
-        if not self.low <= self.value <= self.high or self.low == self.high:
-            raise InputError(f"Slider {self.label!r}: give low, high and then a starting value between the two.")
-        step = self.step or 10.0 ** math.floor(math.log10((self.high - self.low) / 20))
-        decimals = max(0, -int(Decimal(f"{step:g}").as_tuple().exponent))
-        return _QuietSlider(
-            self.value,
-            min=self.low,
-            max=self.high,
-            step=step,
-            description=self.label,
-            readout_format=f".{decimals}f",
-            **LOOK,
-        )
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A dropdown of ``options``, or of labels mapped to options. It starts at ``value``, or else at the first."""
-
-    label: str
-    options: Sequence[Any] | Mapping[str, Any]
-    value: Any = None
-
-    def widget(self) -> widgets.Dropdown:
-        """Build the control."""
-        start = {} if self.value is None else {"value": self.value}
-        return widgets.Dropdown(options=self.options, description=self.label, **start, **LOOK)
-
-
-@dataclass(frozen=True)
-class Toggle:
-    """A box to tick."""
-
-    label: str
-    value: bool = False
-
-    def widget(self) -> widgets.Checkbox:
-        """Build the control."""
-        return widgets.Checkbox(self.value, description=self.label, indent=False, layout={"width": "213px"})
-
-
-def _setting(control: widgets.ValueWidget) -> str:
-    if isinstance(control, widgets.Checkbox):
-        return "on" if control.value else "off"
-    return str(control.label) if isinstance(control, widgets.Dropdown) else f"{control.value:g}"
-
-
-def _check(name: str, control: widgets.ValueWidget, value: Any) -> None:
-    """Refuse a value that the control would clip or not take."""
-    if isinstance(control, widgets.Dropdown):
-        options = list(control.options.values() if isinstance(control.options, Mapping) else control.options)
-        if value not in options:
-            raise InputError(f"{name}: there is no option {value!r}. {suggest(value, list(map(str, options)))}")
-    elif isinstance(control, widgets.Checkbox):
-        if not isinstance(value, bool):
-            raise InputError(f"{name}: give True or False, not {value!r}.")
-    elif not (isinstance(value, Real) and control.min <= value <= control.max):
-        raise InputError(f"{name}: give a number from {control.min:g} to {control.max:g}, not {value!r}.")
+AMBER, RED = "#B45309", "#D32F2F"
+ONE_PLACE = {"grid_area": "1 / 1", "margin": "0", "align_self": "flex-start"}
+"""The layout of widgets that lie on top of each other."""
 
 
 class Explorer:
@@ -133,8 +53,8 @@ class Explorer:
     ----------
     controls
         The widgets by name: ``explorer.controls["mu"].value = 0.5`` moves a slider.
-    image, busy
-        The widgets that hold the picture, and the notice that a new one is on its way.
+    image, overlay, busy
+        The widgets that hold the axes; the curves with the text under them; and the notice that new ones are coming.
     is_slow
         Whether the sliders now wait for their release.
     readout, notes, error
@@ -175,17 +95,18 @@ class Explorer:
     ) -> None:
         self.function = function
         self.canvas = Canvas(panels, columns, size)
+        self._kinds = controls
         self.controls = {name: control.widget() for name, control in controls.items()}
         self._is_held = False
         self._move(self._start)
-        self.image = widgets.Image(format="url", layout={"max_width": "100%", "align_self": "flex-start"})
-        self.text = widgets.HTML()
+        self.image = widgets.Image(format="url", layout={**ONE_PLACE, "max_width": "100%"})
+        self.overlay = widgets.HTML(layout={**ONE_PLACE, "width": "100%"})
+        picture = widgets.GridBox([self.image, self.overlay], layout={"grid_template_columns": "100%"})
         self.busy = widgets.HTML(layout={"height": "20px", "margin": "0 2px"})
         self.row = widgets.HBox(list(self.controls.values()), layout={"flex_flow": "row wrap"})
-        self.widget = widgets.VBox([self.row, self.busy, self.image, self.text])
+        self.widget = widgets.VBox([self.row, self.busy, picture])
         self._paint()
         self._pace(self.is_slow or not live)
-        self._write()
         for control in self.controls.values():
             control.observe(self._on_change, "value")
 
@@ -210,7 +131,8 @@ class Explorer:
         for name, value in values.items():
             if name not in self.controls:
                 raise InputError(f"no control is called {name!r}. {suggest(name, self.controls)}")
-            _check(name, self.controls[name], value)
+            with naming(name):
+                self._kinds[name].check(value)
         self._is_held = True
         try:
             for name, value in values.items():
@@ -242,7 +164,7 @@ class Explorer:
         """Show that the picture is out of date: at once if the work is known to be slow, else when it turns out so."""
 
         def show() -> None:
-            self.busy.value = '<div style="line-height: 20px; color: #B45309"><b>Working…</b></div>'
+            self.busy.value = f'<div style="line-height: 20px; color: {AMBER}"><b>Working…</b></div>'
 
         timer = threading.Timer(SLOW, show)
         timer.start()
@@ -255,10 +177,6 @@ class Explorer:
             timer.join()
             self.busy.value = ""
 
-    def _show(self, jpeg: bytes) -> None:
-        """Send the picture as a data URL, which Chromium loads sooner than the widget's usual blob."""
-        self.image.value = b"data:image/jpeg;base64," + base64.b64encode(jpeg)
-
     def _paint(self) -> None:
         compiling: list[float] = []  # happens once, so it says nothing of the next call
         start = time.perf_counter()
@@ -267,11 +185,12 @@ class Explorer:
             result = self.function(**self.values)
         self._pace(time.perf_counter() - start - sum(compiling) > SLOW)
         frame, self.readout = self.frame(result)
-        self._show(self.canvas.paint(frame))
+        self.canvas.update(frame)
         self.error = ""
         self.notes = list(dict.fromkeys(str(warning.message) for warning in caught))
         if self.canvas.is_widened:
             self.notes.append("The axes have widened to keep the curves in view.")
+        self._show(self.canvas.layers())
 
     def _on_change(self, _change: object = None) -> None:
         if self._is_held:
@@ -286,20 +205,23 @@ class Explorer:
             self._show(self.canvas.blank())
             if not is_input:
                 raise
-        finally:
-            self._write()
 
-    def _write(self) -> None:
-        lines = [(self.readout, "inherit"), *((note, "#B45309") for note in self.notes), (self.error, "#D32F2F")]
-        self.text.value = "".join(
+    def _show(self, layers: Layers) -> None:
+        """Send what has changed. While the axes stay put, that is one small message."""
+        self.image.value = b"data:image/jpeg;base64," + base64.b64encode(layers.jpeg)  # loads sooner than a blob
+        self.overlay.value = layers.svg + self._under_picture()
+
+    def _under_picture(self) -> str:
+        lines = [(self.readout, "inherit"), *((note, AMBER) for note in self.notes), (self.error, RED)]
+        return "".join(
             f'<div style="color: {color}; line-height: 1.5; white-space: pre-wrap">{html.escape(line)}</div>'
             for line, color in lines
             if line
         )
 
     def __repr__(self) -> str:
-        used = (control for control in self.controls.values() if not control.disabled)
-        settings = "; ".join(f"{control.description}: {_setting(control)}" for control in used)
+        used = ((self._kinds[name], control) for name, control in self.controls.items() if not control.disabled)
+        settings = "; ".join(f"{kind.label}: {kind.setting(control)}" for kind, control in used)
         return "\n".join(filter(None, [settings, self.readout, *self.notes, self.error]))
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from vehlib.road import SURFACES
 from vehlib.simulation import Run
 from vehlib.units import QUANTITIES, in_si
 from vehlib.vehicle.model import MODELS
+from vehlib.workbook.canvas import Layers
 from vehlib.workbook.explorer import Choice, Explorer, Panel, Slider, Toggle, points
 from vehlib.workbook.top_view import CONE, TopView
 
@@ -149,7 +150,6 @@ class Garage(Explorer):
         self._now: Trial | None = None
         self._kept: Trial | None = None
         self._fitted: object = None
-        self.listing = widgets.HTML()
         self.buttons = [widgets.Button(description=text) for text in ("Keep as baseline", "Clear baseline")]
         self.buttons[0].on_click(lambda _: self.keep_baseline())
         self.buttons[1].on_click(lambda _: self.clear_baseline())
@@ -160,7 +160,7 @@ class Garage(Explorer):
         toggles = [self.controls[name] for name in CONTROLLERS]
         self.row.children = [control for control in self.row.children if control not in toggles]
         switches = widgets.HBox([*toggles, *self.buttons], layout={"flex_flow": "row wrap"})
-        self.widget.children = (self.row, switches, *self.widget.children[1:], self.listing)
+        self.widget.children = (self.row, switches, *self.widget.children[1:])
 
     @property
     def run(self) -> Run | None:
@@ -233,11 +233,13 @@ class Garage(Explorer):
             readings.append(f"{QUANTITIES.get(name, in_si(name)).label}: {_reading(name, run)}{before}")
         return "\n".join([*readings, *(f"Baseline: {text}" for text in (kept.warnings if kept else ()))])
 
-    def _write(self) -> None:
-        super()._write()
+    def _show(self, layers: Layers) -> None:
+        super()._show(layers)
         used = MANOEUVRES[self.values["manoeuvre"]] + ROADS[self.values["road"]]
         for name in ("mu", "mu_right", "speed_kph", "steer_deg"):
             self.controls[name].disabled = f"{{{name}}}" not in used
         self.buttons[0].disabled, self.buttons[1].disabled = self._now is None, self._kept is None
+
+    def _under_picture(self) -> str:
         style = "line-height: 1.35; padding: 8px; border: 1px solid #BBBBBB; white-space: pre-wrap; user-select: all"
-        self.listing.value = f'<pre style="{style}">{html.escape(self.code)}</pre>'
+        return super()._under_picture() + f'<pre style="{style}">{html.escape(self.code)}</pre>'

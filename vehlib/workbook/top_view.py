@@ -65,8 +65,8 @@ def _named(runs: Run | Sequence[Run] | Mapping[str, Run]) -> dict[str, Run]:
 
 
 def _plain(name: str) -> str:
-    """A name that matplotlib shows as it is: not as maths, and not hidden by a leading underscore."""
-    return " " * name.startswith("_") + name.replace("$", r"\$")
+    """A name that the legend shows, though it starts with an underscore."""
+    return " " * name.startswith("_") + name
 
 
 class TopView(Explorer):
@@ -114,7 +114,7 @@ class TopView(Explorer):
         columns = 2 if len(scenes) == 4 else min(len(scenes), 3)
         limits = -self._reach, self._reach
         window: dict[str, Any] = {"xlim": limits, "ylim": limits, "equal": True, "bare": True}
-        close_ups = [Panel("x", "y", title=_plain(name) * (len(scenes) > 1), **window) for name in self.scenes]
+        close_ups = [Panel("x", "y", title=name * (len(scenes) > 1), **window) for name in self.scenes]
         height = 2.5 + math.ceil(len(scenes) / columns) * (3.5 if len(scenes) < 3 else 3.0)
         slider = Slider("Time [s]", 0, self.duration, time, TIME_STEP)
         super().__init__(self._at, self._map(), *close_ups, columns=columns, size=(9, height), time=slider)
@@ -203,7 +203,8 @@ class TopView(Explorer):
         def pictures() -> Iterator[Image.Image]:
             palette = None
             for time in start + step * np.arange(count):
-                picture = Image.fromarray(self.canvas.pixels(self.frame(self._at(time))[0])).convert("RGB")
+                self.canvas.update(self.frame(self._at(time))[0])
+                picture = Image.fromarray(self.canvas.pixels()).convert("RGB")
                 ImageDraw.Draw(picture).text((8, 8), f"{time:.2f} s", "black", font_size=14)
                 palette = palette or picture.quantize(method=Image.Quantize.MAXCOVERAGE)  # the legend has every colour
                 yield picture.quantize(palette=palette, dither=Image.Dither.NONE)
