@@ -39,6 +39,7 @@ def command(
     Student data (SA, SL, IA, FZ, ...) are known too.
     """
     from vehlib.fitting import fit_tire
+    from vehlib.tables import replacing
     from vehlib.tires import save_tire
     from vehlib.workbook.report import write_report
 
@@ -55,6 +56,7 @@ def command(
     with warnings.catch_warnings(action="ignore", category=ValidityWarning):  # the summary lists them
         fit = fit_tire(data, **options)  # type: ignore[arg-type]
     parameters = {"data": "\n".join(map(str, data)), "options": json.dumps(options)}
-    report = write_report("tire_fit", parameters, folder or tire_file.with_name(f"{tire_file.stem}_report"))
-    save_tire(fit.tire, tire_file)
+    with replacing(tire_file) as draft:  # so that neither is renewed without the other
+        save_tire(fit.tire, draft)
+        report = write_report("tire_fit", parameters, folder or tire_file.with_name(f"{tire_file.stem}_report"))
     click.echo(f"{fit}\nWrote {tire_file} and {report}")

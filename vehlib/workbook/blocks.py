@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,9 @@ __all__ = ["add_to_record", "bullets", "figure", "number", "paragraph", "save_cs
 
 DPI = 150
 """A figure of 9 inches has about 200 dots an inch across a printed page."""
+
+# A letter that the figures' font lacks shows as a box. The page's readers need no warning of it, with our paths.
+warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from")
 
 
 def _show(html: Markup, plain: str) -> None:

@@ -1,6 +1,7 @@
 """Run a report template, and record in the report how to run it again."""
 
 import hashlib
+import os
 import platform
 import shlex
 import subprocess
@@ -67,7 +68,7 @@ def draft_report(template: Template, parameters: Mapping[str, str], folder: Path
         notebook = execute(template.notebook, values, {FOLDER_VARIABLE: str(folder)})
     except papermill.PapermillExecutionError as error:
         if error.ename == InputError.__name__:
-            raise InputError(error.evalue) from error
+            raise InputError(error.evalue.replace(f"{folder}{os.sep}", "")) from error
         raise ReportError(f"Cell {error.exec_count} of {name} raised {error.ename}: {error.evalue}") from error
     except DeadKernelError as error:
         raise ReportError(f"{name} was stopped before its end, so nothing was written.") from error
