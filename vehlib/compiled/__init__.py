@@ -4,6 +4,7 @@ from vehlib.compiled.calls import call
 from vehlib.compiled.jit import (
     Record,
     address_of,
+    callback_on_first_call,
     compile_callback,
     compile_function,
     compiled_on_first_call,
@@ -17,6 +18,7 @@ __all__ = [
     "Record",
     "address_of",
     "call",
+    "callback_on_first_call",
     "compile_callback",
     "compile_function",
     "compiled_on_first_call",

@@ -78,23 +78,33 @@ def compile_function(function: Callable[..., Any], what: str, *example: Any) -> 
 
 def compiled_on_first_call(function: Callable[..., Any], what: str) -> Callable[..., Any]:
     """`compile_function`, put off until the first call, whose arguments serve as the example."""
-    compiled: list[Callable[..., Any]] = []
-
-    def run(*arguments: Any) -> Any:
-        if not compiled:
-            compiled.append(compile_function(function, what, *arguments))
-        return compiled[0](*arguments)
-
-    return run
+    compiled = _once(functools.partial(compile_function, function, what))
+    return lambda *arguments: compiled(*arguments)(*arguments)
 
 
 def compile_callback(function: Callable[..., Any], what: str, returns: Any, *example: Any) -> int:
     """Compile `function` for other compiled code to `call`, and give its address."""
     signature = numba.typeof(returns)(*(numba.typeof(argument) for argument in example))
     with event.install_listener("numba:run_pass", _Announcer(what)):
-        callback = numba.cfunc(signature, cache=_has_file(function), **OPTIONS)(_renamed(function, signature.args))
+        callback = numba.cfunc(signature, cache=_has_file(function), **INLINED)(_renamed(function, signature.args))
     _alive.append(callback)
     return int(callback.address or 0)
+
+
+def callback_on_first_call(function: Callable[..., Any], what: str, returns: Any) -> Callable[..., int]:
+    """A function that gives the address of `compile_callback`. Its first arguments serve as the example."""
+    return _once(functools.partial(compile_callback, function, what, returns))
+
+
+def _once(make: Callable[..., Any]) -> Callable[..., Any]:
+    made: list[Any] = []
+
+    def first(*example: Any) -> Any:
+        if not made:
+            made.append(make(*example))
+        return made[0]
+
+    return first
 
 
 _alive: list[Any] = []  # machine code is freed with its numba object

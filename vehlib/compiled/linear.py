@@ -2,14 +2,25 @@
 
 import numpy as np
 
-from vehlib.compiled.jit import kernel, large_kernel
+from vehlib.compiled.jit import address_of, kernel, large_kernel
+
+VECTOR = 4
+"""How many numbers the processor works on at once."""
+
+
+def padded_rows(rows: int, length: int) -> np.ndarray:
+    """Zeros, in rows of at least `length` that each start and end on a whole vector in memory."""
+    padded = -(-length // VECTOR) * VECTOR
+    room = np.zeros(rows * padded + VECTOR)
+    first = -(address_of(room) // room.itemsize) % VECTOR
+    return room[first : first + rows * padded].reshape(rows, padded)
 
 
 @large_kernel
 def invert(matrix: np.ndarray, pivots: np.ndarray) -> None:
     """Invert a square matrix in place, by Gauss-Jordan elimination with partial pivoting.
 
-    Its rows may be padded with zeros to a length that suits the processor's vectors.
+    It may have `padded_rows`.
     """
     size = len(matrix)
     for k in range(size):

@@ -17,7 +17,7 @@ from vehlib.simulation.manoeuvre import Manoeuvre
 from vehlib.simulation.path import CURVATURE
 from vehlib.simulation.run import Run
 from vehlib.simulation.schedule import Schedule
-from vehlib.simulation.signals import Log
+from vehlib.simulation.signals import AT_TICK, Log
 from vehlib.simulation.steps import Work
 from vehlib.simulation.system import TIME, System
 from vehlib.simulation.unknowns import first_unknowns
@@ -149,7 +149,11 @@ class Simulation:
         """What the controllers saw at their latest tick, with the true signals of that moment."""
         if self.loop is None:
             raise InputError("controllers: a run with none has no sensors.")
-        return self.loop.sensors(self._log.body[-1], self._work.wheels)
+        return self.loop.sensors(*self._truth)
+
+    @property
+    def _truth(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._log.latest[AT_TICK], self._work.wheels
 
     def set_inputs(self, **inputs: ArrayLike) -> None:
         """From now on, hold these inputs of `Schedule.of` in place of the scheduled ones. Drivers keep acting."""
@@ -161,7 +165,7 @@ class Simulation:
         progress, until = self._progress, float(min(until, self.plan.duration))
         while progress["status"] < main_loop.FINISHED:
             if progress["status"] == main_loop.WAITING and self.loop:
-                has_answers = self.loop.run_python(progress["ticks"] - 1, self._log.body[-1], self._work.wheels)
+                has_answers = self.loop.run_python(progress["ticks"] - 1, *self._truth)
                 progress["status"] = main_loop.RUNNING
                 if not has_answers:
                     return

@@ -8,7 +8,7 @@ from vehlib.compiled import Record, call, compiled_on_first_call, kernel
 from vehlib.compiled.linear import copy
 from vehlib.simulation.rk4 import rk4_step
 from vehlib.simulation.rosenbrock import rosenbrock_step
-from vehlib.simulation.signals import Log, keep_signals, set_signals
+from vehlib.simulation.signals import AT_SAMPLE, AT_TICK, Log, keep_signals, set_signals
 from vehlib.simulation.steps import Work
 from vehlib.simulation.system import TIME, System
 from vehlib.simulation.ticks import NEEDS_PYTHON, UNCHANGED, Clockwork
@@ -28,7 +28,7 @@ SAME_TIME = 1e-9
 @kernel
 def _sample(system: System, work: Work, log: Log, y: np.ndarray, progress: Record) -> None:
     """Log the next sample, and end the run there if it must."""
-    body = log.body[progress.samples]
+    body = log.latest[AT_SAMPLE]
     is_settled, is_finished = set_signals(system, work, log.times[progress.samples], body)
     keep_signals(log, progress.samples)
     progress.samples += 1
@@ -45,7 +45,7 @@ def _sample(system: System, work: Work, log: Log, y: np.ndarray, progress: Recor
 @kernel
 def _tick(system: System, work: Work, log: Log, clockwork: Clockwork, y: np.ndarray, progress: Record) -> None:
     """Run the next tick. If an action changes, the rest of the step no longer holds, so go back to the tick."""
-    clock, body = clockwork.clock[0], log.body[-1]
+    clock, body = clockwork.clock[0], log.latest[AT_TICK]
     set_signals(system, work, progress.ticks * clock.period, body)
     outcome = call(
         0, clock.tick, clock.instruments, progress.ticks, clockwork,

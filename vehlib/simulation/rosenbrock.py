@@ -13,26 +13,35 @@ from vehlib.compiled import kernel
 from vehlib.compiled.linear import add_multiple, add_rows, copy
 from vehlib.compiled.maths import clip, hypot
 from vehlib.simulation.jacobian import differentiate_by, prepare, renew_jacobian, solve
-from vehlib.simulation.schedule import smooth_until
+from vehlib.simulation.schedule import is_changing, smooth_until
 from vehlib.simulation.steps import BOW, END, START, TWIST, Work, interpolate
 from vehlib.simulation.system import ONE_PASS, SUM_FX, SUM_FY, TIME, System, evaluate
-from vehlib.vehicle.state import ROLL_RATE, VX, VY
+from vehlib.vehicle.state import FIRST_WHEEL, ROLL_RATE, VX, VY, YAW_RATE
 
 TOLERANCE = 3e-4
 """A step's estimated error in each unknown stays below this share of its size plus its scale."""
+YAW_RATE_WEIGHT = 3.0
+"""An error in the yaw rate counts this many times: at the limit it is the one that grows."""
+USUAL_STEP, QUICK_WEIGHTS = 0.016, (0.1, 2.0)
+"""The unknowns past the body's move it only through forces. So their errors count in proportion to the step's length
+over the usual one, in s, within these bounds."""
 LOAD_TOLERANCE = 1e-4
 """A step starts with the load loop settled to this share of the weight."""
 LONGEST_STEP = 0.5
 """Longer steps would damp the slow growth of an instability while it is still below the tolerance, s."""
 SHORTEST_STEP = 1e-11
-SHORTEST_CHECKED_STEP, CHECKED_AT = 0.025, (0.4, 1.0)
+SHORTEST_CHECKED_STEP, CHECKED_AT = 0.03, (0.4, 1.0)
 """A step long enough to pass over several samples, in s, has its curve checked at these shares of its length."""
 MOST_UNBALANCED = 1.5e-3
-"""There the tire forces match their summed unknowns within this share of their size plus 5 % of the weight. A tiny
+"""There the tire forces match their summed unknowns within this share of their size plus 8 % of the weight. A tiny
 error in a wheel's spin is a large one in its force, and this is what bounds it."""
-KEEP_STEP = (0.95, 2.0)
+SAFETY, MOST_SHRINK, MOST_GROWTH = 0.95, 0.2, 3.5
+"""The next step aims at this share of the longest that would pass, within these factors of the last."""
+CEILING, CEILING_RISE = 0.4, 1.2
+"""After a failure, steps grow only up to this share of the failed one. That ceiling rises with each good step."""
+KEEP_STEP = (0.9, 2.5)
 """A step that could change only by a factor in this range stays as it is, and with it the inverted matrix."""
-OLD_JACOBIAN, FRESH_JACOBIAN = 25.0, 1.5
+OLD_JACOBIAN, FRESH_JACOBIAN = 25.0, 0.9
 """A Jacobian is renewed after the first number of steps, and when a step fails after the second."""
 EQUAL_STEPS = 8
 """Up to this many steps before an end are made equal."""
@@ -70,12 +79,12 @@ def rosenbrock_step(system: System, work: Work, y: np.ndarray, until: float) -> 
     """Advance `y` by one step, not past `until`, and leave its curve in `work`. False if no step is accurate."""
     control = work.control[0]
     evaluate(system, y, LOAD_TOLERANCE * control.weight, work.wheels, work.rates)
-    if y[TIME] < system.schedule.times[-1]:
+    if is_changing(system.schedule, y[TIME], system.schedule_row[0]):
         differentiate_by(system, work, y, len(y) + TIME)
     else:
         work.jacobian[TIME] = 0.0
 
-    longest, growth = min(LONGEST_STEP, control.longest_travel / hypot(y[VX], y[VY])), 5.0
+    longest, growth = min(LONGEST_STEP, control.longest_travel / hypot(y[VX], y[VY])), MOST_GROWTH
     while control.step > SHORTEST_STEP:
         if control.jacobian_age >= OLD_JACOBIAN:
             renew_jacobian(system, work, y)
@@ -86,15 +95,17 @@ def rosenbrock_step(system: System, work: Work, y: np.ndarray, until: float) -> 
         end = smooth_until(system.schedule, y[TIME], min(wish, until), system.schedule_row[0])
         h = end - y[TIME]
         error = _attempt(system, work, y, h)
-        factor = clip(0.9 * error ** (-1 / 3), 0.2, growth)
         if error <= 1.0:
+            control.ceiling *= CEILING_RISE
+            factor = min(SAFETY * error ** (-1 / 3), growth, max(control.ceiling / h, 1.0))
             factor = 1.0 if KEEP_STEP[0] < factor < KEEP_STEP[1] else factor
             control.step = h * factor if end == wish else max(h * factor, control.step)
             control.jacobian_age += 1.0 if end == wish else CUT_STEP_AGE
             _accept(work, y, end)
             return True
         control.jacobian_age = math.inf if control.jacobian_age > FRESH_JACOBIAN else control.jacobian_age
-        control.step, growth = h * factor, 1.0
+        # A step fails mostly at a corner, where its error falls more slowly with its length.
+        control.step, control.ceiling, growth = h * max(SAFETY * error**-0.45, MOST_SHRINK), CEILING * h, 1.0
     return False
 
 
@@ -138,7 +149,7 @@ def _attempt(system: System, work: Work, y: np.ndarray, h: float) -> float:
                 bend = (1 - 2 * gone) * curve[BOW, i] + gone * (2 - 3 * gone) * curve[TWIST, i]
                 v[i] -= (curve[END, i] - curve[START, i] + bend) / h
             unbalanced = abs(v[SUM_FX]) + abs(v[SUM_FY])
-            allowed = MOST_UNBALANCED * (0.05 * control.weight + hypot(trial[SUM_FX], trial[SUM_FY]))
+            allowed = MOST_UNBALANCED * (0.08 * control.weight + hypot(trial[SUM_FX], trial[SUM_FY]))
             solve(work, v, u[0])
             error = max(error, _relative(work, u[0]), unbalanced / allowed)
     return error
@@ -147,10 +158,12 @@ def _attempt(system: System, work: Work, y: np.ndarray, h: float) -> float:
 @kernel
 def _relative(work: Work, errors: np.ndarray) -> float:
     """The worst of the errors, over what is allowed."""
-    worst = 0.0
+    worst, h = 0.0, work.curve[END, TIME] - work.curve[START, TIME]
+    quick_weight = clip(h / USUAL_STEP, *QUICK_WEIGHTS)
     for i in range(len(work.scales)):
         size = max(abs(work.curve[START, i]), abs(work.curve[END, i]))
-        error = abs(errors[i]) / (TOLERANCE * (work.scales[i] + size))
+        weight = YAW_RATE_WEIGHT if i == YAW_RATE else 1.0 if i < FIRST_WHEEL else quick_weight
+        error = weight * abs(errors[i]) / (TOLERANCE * (work.scales[i] + size))
         worst = max(worst, error) if error < math.inf else math.inf
     return worst
 

@@ -46,7 +46,7 @@ class Schedule(NamedTuple):
         values = np.empty((len(times), FIRST_TORQUE + 2 * wheels))
         values[:, STEER], values[:, THROTTLE], values[:, BRAKE] = steer, throttle, brake
         values[:, FIRST_TORQUE:-wheels], values[:, -wheels:] = drive_torque, brake_torque
-        return cls(times, values, FEATURE_SIZE * np.ptp(values, axis=0))
+        return cls(times, values, FEATURE_SIZE * (values.max(0) - values.min(0)))
 
 
 def tabulate(read: Callable[[np.ndarray], np.ndarray], duration: float) -> tuple[np.ndarray, np.ndarray]:
@@ -94,6 +94,16 @@ def value_at(schedule: Schedule, place: tuple[int, int, float], column: int) -> 
 
 
 @kernel
+def is_changing(schedule: Schedule, time: float, row: int) -> bool:
+    """Whether any input changes just after `time`."""
+    before, after, _ = locate(schedule, time, row)
+    changes = False
+    for column in range(schedule.values.shape[1]):
+        changes |= schedule.values[before, column] != schedule.values[after, column]
+    return changes
+
+
+@kernel
 def smooth_until(schedule: Schedule, start: float, end: float, row: int) -> float:
     """A time up to `end` before which every input is close to a cubic, so that a step's few samples see all of it."""
     column = 0
@@ -118,7 +128,8 @@ def _corner(schedule: Schedule, start: float, end: float, row: int, column: int)
             break
         u = 3.0 * (time - start) / span
         cubic = v0 + u * (v1 - v0 + (u - 1) / 2 * (v2 - 2 * v1 + v0 + (u - 2) / 3 * (v3 - 3 * v2 + 3 * v1 - v0)))
-        is_smooth &= abs(value - cubic) <= schedule.feature_size[column]
+        overshoot = max(value - max(v0, v3), min(v0, v3) - value)  # a brake may let go at the very bottom of a dip
+        is_smooth &= max(abs(value - cubic), overshoot) <= schedule.feature_size[column]
         distance = abs(value - v0 - u / 3 * (v3 - v0))
         if distance > furthest:
             furthest, corner = distance, time

@@ -9,10 +9,11 @@ from vehlib.compiled.calls import number_at
 from vehlib.simulation.steps import Work, interpolate
 from vehlib.simulation.system import SUM_FX, SUM_FY, System, evaluate
 from vehlib.vehicle.slip import slips
-from vehlib.vehicle.state import BODY_STATES, ROLL, ROLL_RATE, VX, VY, WHEEL_SIGNALS, YAW, YAW_RATE, X, Y
+from vehlib.vehicle.state import BODY_STATES, ROLL, ROLL_RATE, VX, VY, WHEEL, WHEEL_SIGNALS, YAW, YAW_RATE, X, Y
 
 BODY = np.dtype([(name, float) for name in ("time", *BODY_STATES, "ax", "ay", "sideslip", "steer")])
-WHEEL_SIGNAL_COUNT = len(WHEEL_SIGNALS)
+BODY_SIGNAL_COUNT, WHEEL_SIGNAL_COUNT = len(BODY), len(WHEEL_SIGNALS)
+AT_SAMPLE, AT_TICK = range(2)
 LOAD_TOLERANCE = 2e-4
 """Logged loads and forces agree within this share of the weight."""
 
@@ -22,11 +23,14 @@ class Log(NamedTuple):
 
     times: np.ndarray
     body: np.ndarray
-    """One more than there are samples. The last holds the signals at the controllers' latest tick."""
+    """By signal and sample."""
     wheels: np.ndarray
     """By signal, sample and wheel."""
+    latest: np.ndarray
+    """The body's signals `AT_SAMPLE` and `AT_TICK`."""
+    body_numbers: np.ndarray
     wheel_numbers: np.ndarray
-    """The integrator's wheel records, seen as rows of floats."""
+    """The records of the latest sample, seen as floats."""
     watched: np.ndarray
     watched_addresses: np.ndarray
 
@@ -34,16 +38,15 @@ class Log(NamedTuple):
     def of(cls, times: np.ndarray, work: Work, watched_addresses: np.ndarray) -> "Log":
         """An empty log. Memory is taken only as it fills."""
         samples, wheels = len(times), len(work.wheels)
-        tables = np.empty(samples + 1, BODY), np.empty((WHEEL_SIGNAL_COUNT, samples, wheels))
-        numbers = work.wheels.view(float).reshape(wheels, -1)
-        return cls(times, *tables, numbers, np.empty((samples, len(watched_addresses))), watched_addresses)
+        tables = np.empty((BODY_SIGNAL_COUNT, samples)), np.empty((WHEEL_SIGNAL_COUNT, samples, wheels))
+        latest = np.zeros(2, BODY)
+        numbers = np.ndarray(BODY_SIGNAL_COUNT, float, latest), np.ndarray((wheels, len(WHEEL)), float, work.wheels)
+        return cls(times, *tables, latest, *numbers, np.empty((samples, len(watched_addresses))), watched_addresses)
 
     def signals(self, samples: int) -> dict[str, np.ndarray]:
         """The first `samples` of the vehicle's signals, by name."""
-        body = self.body[:samples]
-        return {name: body[name] for name in BODY.names or ()} | dict(
-            zip(WHEEL_SIGNALS, self.wheels[:, :samples], strict=True)
-        )
+        tables = (*self.body[:, :samples], *self.wheels[:, :samples])
+        return dict(zip((*(BODY.names or ()), *WHEEL_SIGNALS), tables, strict=True))
 
 
 @kernel
@@ -69,7 +72,9 @@ def set_signals(system: System, work: Work, time: float, body: Record) -> tuple[
 
 @kernel
 def keep_signals(log: Log, sample: int) -> None:
-    """Copy the wheels' and the controllers' present signals into the log."""
+    """Copy the present signals of the body, the wheels and the controllers into the log."""
+    for signal in range(BODY_SIGNAL_COUNT):
+        log.body[signal, sample] = log.body_numbers[signal]
     for wheel in range(len(log.wheel_numbers)):
         for signal in range(WHEEL_SIGNAL_COUNT):
             log.wheels[signal, sample, wheel] = log.wheel_numbers[wheel, signal]

@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from vehlib.compiled import kernel
+from vehlib.compiled.linear import padded_rows
 from vehlib.simulation.system import TIME
 from vehlib.vehicle import Model
 from vehlib.vehicle.state import WHEEL
 
 START, END, BOW, TWIST = range(4)
 """The rows of a step's curve."""
-VECTOR = 4
-"""Rows are padded to a multiple of this many numbers, which the processor works on at once."""
 
 _CONTROL = np.dtype([
     ("step", float),  # the length to try next
+    ("ceiling", float),  # which it does not grow past
     ("longest_travel", float),
     ("weight", float),
     ("end_of_pairs", np.int64),  # the unknowns from the first wheel's up to here are left-right pairs
@@ -44,17 +44,20 @@ class Work(NamedTuple):
     @classmethod
     def of(cls, model: Model, scales: np.ndarray, end_of_pairs: int) -> "Work":
         """Memory for as many unknowns as there are `scales`."""
-        size, padded = len(scales), -(-len(scales) // VECTOR) * VECTOR
+        size = len(scales)
         weight = model.vehicle.mass * model.normal_gravity
-        control = np.array([(0.0, model.road.shortest_stretch / 2, weight, end_of_pairs, 0.0, 0.0)], _CONTROL)
+        control = np.array([(0.0, 0.0, model.road.shortest_stretch / 2, weight, end_of_pairs, 0.0, 0.0)], _CONTROL)
         vectors = np.zeros(size), np.zeros(size), np.zeros(size)
-        tables = np.zeros((4, size)), np.zeros((4, padded)), np.zeros((size, padded)), np.zeros((size - 1, padded))
+        rows = padded_rows(2 * size + 3, size)
+        stages, jacobian, inverse = rows[:4], rows[4 : 4 + size], rows[4 + size :]
+        tables = np.zeros((4, size)), stages, jacobian, inverse
         return cls(control, np.zeros(model.wheel_count, WHEEL), scales, *vectors, *tables, np.zeros(size, np.int64))
 
     def restart(self, unknowns: np.ndarray, step: float) -> None:
         """Forget the past, and go on from `unknowns` with this step."""
         self.curve[START] = self.curve[END] = unknowns
-        self.control["step"], self.control["jacobian_age"] = step, np.inf
+        control = self.control[0]
+        control["step"], control["ceiling"], control["jacobian_age"] = step, np.inf, np.inf
 
 
 @kernel

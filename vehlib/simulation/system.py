@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vehlib.compiled import Record, call, compile_callback, kernel
+from vehlib.compiled import Record, call, callback_on_first_call, kernel
 from vehlib.simulation.actuators import actuate
 from vehlib.simulation.driver import NO_COMMAND, View
 from vehlib.simulation.schedule import BRAKE, FIRST_TORQUE, STEER, THROTTLE, Schedule, locate, value_at
@@ -20,6 +20,7 @@ from vehlib.vehicle.state import ROLL_RATE, VX, VY, WHEEL, YAW, YAW_RATE, Car, X
 SUM_FX, SUM_FY, TIME = -3, -2, -1
 ONE_PASS = np.inf
 """The tolerance that takes the summed forces as they are."""
+_VECTOR, _WHEELS = np.zeros(1), np.zeros(1, WHEEL)
 
 
 class System(NamedTuple):
@@ -39,16 +40,7 @@ class System(NamedTuple):
 
     def ready(self) -> "System":
         """The system with its equations compiled."""
-        if not _addresses:
-            vector = np.zeros(1)
-            example = self.car.body[0], self, vector, 0.0, np.zeros(1, WHEEL), vector
-            _addresses.append(
-                compile_callback(_evaluate, "the equations of motion (about 15 s in all)", (0.0, False), *example)
-            )
-        return self._replace(address=_addresses[0])
-
-
-_addresses: list[int] = []
+        return self._replace(address=_address_of_equations(self.car.body[0], self, _VECTOR, 0.0, _WHEELS, _VECTOR))
 
 
 @kernel
@@ -94,3 +86,6 @@ def _evaluate(
     y[SUM_FX], y[SUM_FY], rates[SUM_FX], rates[SUM_FY] = settled
     rates[TIME] = 1.0
     return steer, finished
+
+
+_address_of_equations = callback_on_first_call(_evaluate, "the equations of motion (about 15 s in all)", (0.0, False))

@@ -17,10 +17,10 @@ SCALES = {
     "roll_rate": 0.3,
     "wheel_speed": 5.0,
     "blend_weight": 5.0,
-    "deflection": 1.0,
+    "deflection": 3.0,
     "steer": 0.5,
-    "idle_deflection": 5.0,  # of a tire with no relaxation, where it matters only at rest
-    "force": 1.0,  # in weights
+    "idle_deflection": 10.0,  # of a tire with no relaxation, where it matters only at rest
+    "force": 0.7,  # in weights
     "torque": 3.0,  # in weights times the wheel radius
 }
 """A small but telling size of each unknown, in SI units. Errors in smaller values are judged against it."""

@@ -26,19 +26,32 @@ def target_weight(utilisation: Any, threshold: float = 0.7, width: float = 0.05)
 
 
 @kernel
-def blend(tire: Record, contact: Contact) -> Response:
-    """F = (1 - w) F_dugoff + w F_magic, where w is this wheel's memory."""
+def dugoff_half(tire: Record, contact: Contact) -> tuple[Response, float]:
+    """Dugoff's forces with the rate of the weight w, and w itself, which is this wheel's memory."""
     # Schedule on Dugoff's force, which never falls. The blended force would hand a locked wheel back to Dugoff.
     fx, fy, utilisation = dugoff_forces(tire, contact)
     target = target_weight(utilisation, tire.threshold, tire.width)
     weight = target if math.isnan(contact.memory) else contact.memory
     weight_rate = clip((target - weight) / tire.time_constant, -tire.rate_limit, tire.rate_limit)
-    if weight <= NEGLIGIBLE_WEIGHT:
-        return Response(fx, fy, 0.0, weight_rate)
+    return Response(fx, fy, 0.0, weight_rate), weight
 
+
+@kernel
+def mix(dugoff: Response, magic: Response, weight: float) -> Response:
+    """F = (1 - w) F_dugoff + w F_magic."""
+    if weight <= NEGLIGIBLE_WEIGHT:
+        return dugoff
     w = min(weight, 2.0 * (weight - NEGLIGIBLE_WEIGHT), 1.0)  # enters from zero, so skipping makes no jump
-    magic = call(NO_RESPONSE, tire.magic_law, tire.magic_parameters, contact)
-    return Response((1.0 - w) * fx + w * magic.fx, (1.0 - w) * fy + w * magic.fy, w * magic.mz, weight_rate)
+    fx, fy = (1.0 - w) * dugoff.fx + w * magic.fx, (1.0 - w) * dugoff.fy + w * magic.fy
+    return Response(fx, fy, w * magic.mz, dugoff.memory_rate)
+
+
+@kernel
+def blend(tire: Record, contact: Contact) -> Response:
+    """The mix of the two laws. The Magic Formula is evaluated only if it counts."""
+    dugoff, weight = dugoff_half(tire, contact)
+    magic = dugoff if weight <= NEGLIGIBLE_WEIGHT else call(NO_RESPONSE, tire.magic_law, tire.magic_parameters, contact)
+    return mix(dugoff, magic, weight)
 
 
 @parameters

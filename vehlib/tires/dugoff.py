@@ -1,7 +1,7 @@
 """Dugoff's tire: linear until the contact patch starts to slide, then rising toward the friction limit."""
 
 from vehlib.compiled import Record, kernel
-from vehlib.compiled.maths import hypot
+from vehlib.compiled.maths import hypot, smoothstep
 from vehlib.parameters import parameters
 from vehlib.tires.contact import Contact, Response, rolling_share
 from vehlib.tires.table import TableTire, lateral_slip, slopes_and_peaks
@@ -13,7 +13,8 @@ def dugoff_forces(tire: Record, contact: Contact) -> tuple[float, float, float]:
     cx, cy, dx, dy = slopes_and_peaks(tire, contact)
     linear_fx, linear_fy = cx * contact.kappa, -cy * lateral_slip(tire, contact)
     demand = hypot(linear_fx / dx, linear_fy / dy)
-    rolling = rolling_share(contact)
+    # A parked tire that is pushed to its limit counts as locked, so that it holds all that a sliding one does.
+    rolling = rolling_share(contact) * (1.0 - (1.0 - contact.direction**2) * smoothstep(demand - 0.5))
 
     # lambda = (1 + kappa)/(2 demand), and the force is the linear one times f(lambda)/(1 + kappa).
     if rolling >= 2.0 * demand:  # lambda >= 1, so f = 1

@@ -17,6 +17,8 @@ from vehlib.tires.curve import USUAL_PEAK
 from vehlib.tires.tire import TYPICAL_LOAD, Characteristics, Load, MeasuredTire, RelaxationLength, Tire
 
 MAX_LOADS = 12
+BISECTION = (8, 4, 2, 1)
+"""The strides that find a load among the knots of any table."""
 SATURATION = 2.0
 """Past its last load a table continues with its last slope, up to this multiple of that load, and then holds."""
 MOST_STIFFNESS_PER_LOAD = 1000.0
@@ -134,13 +136,14 @@ class TableTire(MeasuredTire):
 
     def characteristics(self, fz: ArrayLike) -> Characteristics:
         """Slopes and peaks at the loads `fz`, from the table."""
-        cx, cy, dx, dy = np.moveaxis(self._curves(fz), -1, 0)
+        values = self._curves(fz)
+        cx, cy, dx, dy = (values[..., quantity][()] for quantity in range(4))
         return Characteristics(cx, cy, dx / fz, dy / fz)
 
     def pack(self) -> np.ndarray:
         """The table, padded to one size so that every tire shares the compiled law, and the law's own numbers."""
         pieces = len(self._curves.x) - 1
-        knots, cubics = np.full(MAX_LOADS + 3, np.inf), np.zeros((MAX_LOADS + 2, 4, 4))
+        knots, cubics = np.full(2 * BISECTION[0], np.inf), np.zeros((MAX_LOADS + 2, 4, 4))
         knots[:pieces], cubics[:pieces] = self._curves.x[:-1], self._curves.c.transpose(1, 2, 0)
         shared = {field.name for field in dataclasses.fields(TableTire)}
         own = {name: value for name, value in self.as_dict().items() if name not in shared}
@@ -176,8 +179,8 @@ def _cubic(tire: Record, piece: int, quantity: int, x: float) -> float:
 def slopes_and_peaks(tire: Record, contact: Contact) -> tuple[float, float, float, float]:
     """The stiffnesses Cx and Cy and the peak forces Dx and Dy, at this load and on this road."""
     piece = 0
-    while tire.knots[piece + 1] < contact.fz:
-        piece += 1
+    for stride in BISECTION:  # with no branch, so that the processor can do four wheels at once
+        piece += stride * (tire.knots[piece + stride] < contact.fz)
     above = contact.fz - tire.knots[piece]
     cx, cy = _cubic(tire, piece, 0, above), _cubic(tire, piece, 1, above)
     dx, dy = _cubic(tire, piece, 2, above), _cubic(tire, piece, 3, above)

@@ -1,25 +1,24 @@
 """A vehicle on a road at one level of detail: its coefficients, its states and its derivative."""
 
 import functools
-import itertools
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vehlib.compiled import address_of, compiled_on_first_call, record, records
+from vehlib.compiled import compiled_on_first_call, record, records
 from vehlib.errors import InputError
 from vehlib.parameters import suggest
 from vehlib.road import Road
 from vehlib.tires import Tire
 from vehlib.units import AIR_DENSITY, G
 from vehlib.vehicle.equations import derivative
-from vehlib.vehicle.forces import law_on_wheels
 from vehlib.vehicle.parameters import Vehicle
 from vehlib.vehicle.pedals import pedal_limits
 from vehlib.vehicle.slip import MAX_DEFLECTION, REST_DEFLECTION
 from vehlib.vehicle.state import BODY_STATES, VX, WHEEL, WHEEL_STATES, Car, wheel_states
+from vehlib.vehicle.tire_sets import TireSet, tire_sets
 
 MODELS = ("bicycle", "7dof", "8dof")
 FLAT = Road()
@@ -81,7 +80,7 @@ class Model:
         on_road = [road.pack(axle.tire, load) for axle, load in zip(vehicle.axles, loads, strict=True)]
         roads = np.frombuffer(bytearray().join(packed.tobytes() for packed in on_road), on_road[0].dtype)
         grips = roads["most_grip"].tolist()
-        axles = [self._axle(i) | self._tire(i, loads[i], grips[i]) for i in range(len(loads))]
+        axles = [self._axle(i) | self._tire(i, loads[i], grips[i], each) for i, each in enumerate(tire_sets(vehicle))]
         self.car = Car(record(**self._body()), records(axles), roads)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -138,13 +137,11 @@ class Model:
             "transfer_height": height,
         }
 
-    def _tire(self, index: int, load: float, most_grip: float) -> dict[str, Any]:
-        tires = [axle.tire for axle in self.vehicle.axles]
-        tire, (cx, cy, mu_x, mu_y) = tires[index], self.vehicle.tire_characteristics[index]
+    def _tire(self, index: int, load: float, most_grip: float, compiled: TireSet) -> dict[str, Any]:
+        tire, (cx, cy, mu_x, mu_y) = self.vehicle.axles[index].tire, self.vehicle.tire_characteristics[index]
         max_slip_x, max_slip_y = MAX_DEFLECTION * load * mu_x / cx, MAX_DEFLECTION * load * mu_y / cy
         length_x, length_y = map(float, tire.measured.relaxation_lengths(load))
         rest_deflection = REST_DEFLECTION / max(most_grip, 1.0)
-        alike = len(list(itertools.takewhile(lambda other: other == tire, tires[index:])))
         return {
             "per_max_slip_x": 1 / max_slip_x,
             "per_max_slip_y": 1 / max_slip_y,
@@ -153,11 +150,9 @@ class Model:
             "lags_x": length_x > 0,
             "lags_y": length_y > 0,
             "rolling_resistance": float(tire.measured.rolling_resistance),
-            "tire_side": 1.0 if tire.measured.side == "left" else -1.0,
-            # How many wheels from here on share this tire, or 0 if the axle ahead counts them.
-            "wheels_alike": 0 if index and tires[index - 1] == tire else 2 * alike,
-            "tire_law": law_on_wheels(tire.equations, tire.model, tire.packed.dtype),
-            "tire_parameters": address_of(tire.packed),
+            "tire_wheels": compiled.wheels,
+            "tire_law": compiled.law,
+            "tire_parameters": compiled.parameters,
         }
 
     @property

@@ -22,6 +22,9 @@ POWER_PER_MASS = 150.0
 """Unstated power, W/kg. Chosen to be ample, while it still bounds the spin of a wheel in the air."""
 SPINNING = 0.15
 """A driver's throttle starts to leave a wheel at this slip, and has left it at twice that."""
+SIDEWAYS = 0.15
+"""A wheel should roll at its speed over the ground, with the sign of its forward part. Below this share of that speed
+the forward part is too small to tell the direction."""
 TINY_SPIN = 1e-9
 """Lets the power be divided by the spin of wheels at rest, rad/s."""
 
@@ -54,8 +57,9 @@ def available_torque(max_torque: float, max_power: float, spin: float) -> float:
 def _wheelspin(car: Car, state: np.ndarray, wheel: int) -> float:
     """How much faster or slower than the ground a wheel turns, m/s."""
     axle, spin = car.axles[wheel // 2], state[FIRST_WHEEL + wheel]
-    ground_speed = hypot(*wheel_velocity(axle, side_of(wheel), state[VX], state[VY], state[YAW_RATE]))
-    return float(abs(axle.wheel_radius * abs(spin) - ground_speed))
+    forward, leftward = wheel_velocity(axle, side_of(wheel), state[VX], state[VY], state[YAW_RATE])
+    ground_speed = hypot(forward, leftward)
+    return float(abs(axle.wheel_radius * spin - clip(forward * (1 / SIDEWAYS), -ground_speed, ground_speed)))
 
 
 @kernel

@@ -56,7 +56,7 @@ def felt_slip(
     per_speed = 1.0 / max(renewal, LOW_SPEED)
     rolling = renewal * per_speed  # 1 at speed, 0 at rest
 
-    slip = sliding / max(abs(vx), LOW_SPEED) + (1.0 - rolling) * deflection
+    slip = sliding * (1.0 / max(abs(vx), LOW_SPEED)) + (1.0 - rolling) * deflection
     if lags:  # at speed this leaves the deflection, plus whatever slip lies beyond its bound
         slip -= rolling * unsettled * per_speed
     return slip, unsettled / max(length, renewal * (1 / FASTEST_RENEWAL))
@@ -67,7 +67,7 @@ def set_slips(car: Car, state: np.ndarray, wheels: np.ndarray, rates: np.ndarray
     """Set the road under each wheel, the slips that its tire feels, and the rates of its deflections."""
     spin, deflection_x, deflection_y, _ = wheel_states(state, len(wheels))
     _, rate_x, rate_y, _ = wheel_states(rates, len(wheels))
-    cos_yaw, sin_yaw = cos(state[YAW]), sin(state[YAW])
+    cos_yaw, sin_yaw = (1.0, 0.0) if car.roads[0].is_constant else (cos(state[YAW]), sin(state[YAW]))
     for i, wheel in enumerate(wheels):
         axle, vx = car.axles[i // 2], wheel.wheel_vx
         wheel.wheel_speed = spin[i] if car.body[0].speed_is_free else vx / axle.wheel_radius
