@@ -9,6 +9,7 @@ from cars import SATURATING, TWO_TRACK, at, plain_car, ramp, travel
 
 import vehlib as vl
 from vehlib.paths import DATA
+from vehlib.vehicle.pedals import grip_share
 
 pytestmark = pytest.mark.filterwarnings("error::vehlib.ValidityWarning")
 SEDAN = vl.load_vehicle("sedan")
@@ -74,6 +75,22 @@ def test_the_brake_holds_on_a_slope(simulate, car, grade):
     run = simulate(car, vl.OpenLoop(0, 30, brake_torque=1500), road=vl.Road(mu=0.8, grade=grade))
     assert travel(run, 2) < 0.001
     assert run["fx"][-1].sum() == pytest.approx(car.mass * vl.G * np.sin(np.arctan(grade)), rel=1e-3)
+
+
+@pytest.mark.parametrize("grade", [0.3, -0.3])
+def test_a_parked_car_holds_wherever_a_sliding_one_would_stop(simulate, grade):
+    """Sliding tires give at least 70 % of their peak, and Dugoff's all of it."""
+    share = 0.97 if simulate.keywords["tire"] == "dugoff" else 0.7
+    run = simulate(plain_car(), vl.OpenLoop(0, 20, brake_torque=3000), road=vl.Road(abs(grade) / share, grade))
+    assert travel(run, 10) < 0.001
+
+
+def test_a_wheel_that_spins_against_the_travel_is_not_taken_for_gripping():
+    model = vl.Model(plain_car())
+    car, state = model.car._replace(axles=model.car.axles.view(np.recarray)), model.rolling_state(-10)
+    assert grip_share(car, state, 0) == 1
+    state[model.state_names.index("wheel_speed_1L")] *= -1
+    assert grip_share(car, state, 0) == 0
 
 
 @pytest.mark.parametrize("relaxation_length", [0, 0.4])

@@ -13,6 +13,8 @@ import vehlib as vl
 from vehlib.paths import DATA
 
 DURATION = 3.0
+DELICATE = (96, 1099, 1708, 1977)
+"""Brakes that let go for a moment, and spins on spinning wheels."""
 TIR = vl.load_tire(min((DATA / "tires").glob("*.tir")))
 
 
@@ -51,7 +53,7 @@ def run_of(model, manoeuvre, dt=None):
     return simulation.result()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("VEHLIB_RANDOM_RUNS", "40"))))
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("VEHLIB_RANDOM_RUNS", "40"))), *DELICATE}))
 def test_a_random_run_is_sound(seed):
     model, manoeuvre = random_case(seed)
     run, car = run_of(model, manoeuvre), model.vehicle

@@ -222,6 +222,27 @@ def test_a_law_and_a_driver_from_a_new_file_run_on_the_same_engine():
     assert run["mz"] == pytest.approx(np.outer(800 * run["roll"], np.ones(4)))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="The user's cache folder is found differently.")
+def test_a_read_only_installation_caches_in_the_home_folder_and_runs_without_one(tmp_path):
+    """A file where a folder belongs stops even the superuser from writing there."""
+    shutil.copytree(PACKAGE, tmp_path / "vehlib", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (tmp_path / "vehlib").glob("**/"):
+        (folder / "__pycache__").touch()
+    (tmp_path / "no_home").touch()
+    script = "import vehlib as vl; print(round(vl.DugoffTire(1e5, 6e4, 1).forces(0, -0.01, [4000]).fy[0]))"
+
+    def start(home):
+        environment = {"PYTHONPATH": str(tmp_path), "HOME": str(tmp_path / home)}
+        command = [sys.executable, "-c", script]
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+
+    homeless, cold, warm = start("no_home"), start("home"), start("home")
+    assert [each.stdout for each in (homeless, cold, warm)] == ["600\n"] * 3, homeless.stderr
+    assert "NUMBA_CACHE_DIR" in homeless.stderr
+    assert cold.stderr.endswith("This happens once.\n")
+    assert warm.stderr == ""
+
+
 def test_an_edit_to_an_equation_in_another_file_is_used_at_the_next_start(tmp_path):
     vl.simulate(SEDAN, vl.OpenLoop(20, 0.1), tire="linear")
     shutil.copytree(PACKAGE, tmp_path / "vehlib", ignore=shutil.ignore_patterns("*.tmp*", "*.pyc"))

@@ -100,15 +100,24 @@ def test_signals_obey_newton_and_loads_agree_with_forces(model, dt):
         assert -run["fz"] @ y == pytest.approx(fy.sum(axis=1) * H, abs=1e-3 * M * vl.G)
 
 
-def test_with_no_relaxation_the_forces_are_the_tire_curves():
-    car = plain_car().with_tire("magic")
-    run = vl.simulate(car, SWERVE)
-    expected = car.axles[0].tire.forces(run["kappa"], run["alpha"], run["fz"])
+@pytest.mark.parametrize("laws", [("magic", "magic"), ("dugoff", "magic"), ("blend", "blend"), ("magic", "blend")])
+@pytest.mark.parametrize("rear_mu", [1.0, 1.2])
+def test_with_no_relaxation_the_forces_are_each_axles_tire_curves(laws, rear_mu):
+    cars = plain_car(), plain_car(tire={"mu": rear_mu})
+    tires = [car.with_tire(law).axles[0].tire for car, law in zip(cars, laws, strict=True)]
+    run = vl.simulate(plain_car().with_axles(tire=tires), SWERVE)
     rolling = abs(run["wheel_vx"]) > 2.5
     assert rolling.mean() > 0.9
     rolling &= run["wheel_speed"] != 0  # the last 0.01 rad/s of a held wheel is logged as zero
-    assert run["fx"][rolling] == pytest.approx(expected.fx[rolling], abs=1e-3)
-    assert run["fy"][rolling] == pytest.approx(expected.fy[rolling], abs=1e-3)
+    for wheel, tire in enumerate([tires[0], tires[0], tires[1], tires[1]]):
+        kappa, alpha, fz, w = (run[name][:, wheel] for name in ("kappa", "alpha", "fz", "blend_weight"))
+        halves = vl.DugoffTire.matching(tire), tire.measured
+        dugoff, own = (np.array(half.forces(kappa, alpha, fz)[:2]) for half in halves)
+        expected = (1 - w) * dugoff + w * own if tire.has_memory else own
+        rows = rolling[:, wheel] & ((w > 0.002) | (not tire.has_memory))
+        assert rows.sum() > 100
+        found = np.array([run["fx"][rows, wheel], run["fy"][rows, wheel]])
+        assert found == pytest.approx(expected[:, rows], abs=0.5 if tire.has_memory else 1e-3)
 
 
 @pytest.mark.parametrize("speed", [5, 30])

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 
 Record: TypeAlias = Any
@@ -70,7 +70,7 @@ def compile_function(function: Callable[..., Any], what: str, *example: Any) -> 
     """
     types = tuple(numba.typeof(argument) for argument in example)
     with event.install_listener("numba:run_pass", _Announcer(what)):
-        dispatcher = numba.njit(_renamed(function, types), cache=_has_file(function), nogil=True, **OPTIONS)
+        dispatcher = numba.njit(_renamed(function, types), cache=_can_cache(function), nogil=True, **OPTIONS)
         _alive.append(dispatcher)
         compiled: Callable[..., Any] = dispatcher.compile(types)
     return compiled
@@ -86,7 +86,7 @@ def compile_callback(function: Callable[..., Any], what: str, returns: Any, *exa
     """Compile `function` for other compiled code to `call`, and give its address."""
     signature = numba.typeof(returns)(*(numba.typeof(argument) for argument in example))
     with event.install_listener("numba:run_pass", _Announcer(what)):
-        callback = numba.cfunc(signature, cache=_has_file(function), **INLINED)(_renamed(function, signature.args))
+        callback = numba.cfunc(signature, cache=_can_cache(function), **INLINED)(_renamed(function, signature.args))
     _alive.append(callback)
     return int(callback.address or 0)
 
@@ -124,8 +124,13 @@ class _Announcer(event.Listener):
         pass
 
 
-def _has_file(function: Callable[..., Any]) -> bool:
-    return Path(function.__code__.co_filename).is_file()
+def _can_cache(function: Callable[..., Any]) -> bool:
+    """Whether it has a file, and numba a place to write: beside that file, or else in the user's cache folder."""
+    try:
+        return Path(function.__code__.co_filename).is_file() and bool(caching.FunctionCache(function))
+    except RuntimeError:
+        logging.getLogger("vehlib").warning("Compiled code cannot be kept. Set NUMBA_CACHE_DIR to a writable folder.")
+        return False
 
 
 def _renamed(function: Any, types: tuple[Any, ...]) -> Any:

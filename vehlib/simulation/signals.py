@@ -11,8 +11,9 @@ from vehlib.simulation.system import SUM_FX, SUM_FY, System, evaluate
 from vehlib.vehicle.slip import slips
 from vehlib.vehicle.state import BODY_STATES, ROLL, ROLL_RATE, VX, VY, WHEEL, WHEEL_SIGNALS, YAW, YAW_RATE, X, Y
 
-BODY = np.dtype([(name, float) for name in ("time", *BODY_STATES, "ax", "ay", "sideslip", "steer")])
-BODY_SIGNAL_COUNT, WHEEL_SIGNAL_COUNT = len(BODY), len(WHEEL_SIGNALS)
+BODY_SIGNALS = ("time", *BODY_STATES, "ax", "ay", "sideslip", "steer")
+BODY = np.dtype([(name, float) for name in BODY_SIGNALS])
+BODY_SIGNAL_COUNT, WHEEL_SIGNAL_COUNT = len(BODY_SIGNALS), len(WHEEL_SIGNALS)
 AT_SAMPLE, AT_TICK = range(2)
 LOAD_TOLERANCE = 2e-4
 """Logged loads and forces agree within this share of the weight."""
@@ -40,13 +41,13 @@ class Log(NamedTuple):
         samples, wheels = len(times), len(work.wheels)
         tables = np.empty((BODY_SIGNAL_COUNT, samples)), np.empty((WHEEL_SIGNAL_COUNT, samples, wheels))
         latest = np.zeros(2, BODY)
-        numbers = np.ndarray(BODY_SIGNAL_COUNT, float, latest), np.ndarray((wheels, len(WHEEL)), float, work.wheels)
+        numbers = np.ndarray(BODY_SIGNAL_COUNT, float, latest), np.ndarray((wheels, WHEEL.itemsize // 8), float, work.wheels)
         return cls(times, *tables, latest, *numbers, np.empty((samples, len(watched_addresses))), watched_addresses)
 
     def signals(self, samples: int) -> dict[str, np.ndarray]:
         """The first `samples` of the vehicle's signals, by name."""
         tables = (*self.body[:, :samples], *self.wheels[:, :samples])
-        return dict(zip((*(BODY.names or ()), *WHEEL_SIGNALS), tables, strict=True))
+        return dict(zip((*BODY_SIGNALS, *WHEEL_SIGNALS), tables, strict=True))
 
 
 @kernel

@@ -60,7 +60,8 @@ def _set_of(tires: list[Tire]) -> TireSet:
 def _compiled(law: Law, model: str, layout: np.dtype) -> int:
     is_blend, is_shared = law is BlendTire.law, layout["tires"].shape == (1,)
     # Reading all of a tire's numbers first lets the loop work on different tires at once. A table must stay in place.
-    reads_ahead = not is_shared and not any(kind.shape for kind, *_ in layout["tires"].base.fields.values())
+    one = layout["tires"].base
+    reads_ahead = not is_shared and not any(one[name].shape for name in one.names or ())
 
     def set_forces(packed: Record, wheels: np.ndarray) -> int:
         if is_blend and _needs_magic(wheels):
