@@ -32,6 +32,7 @@ test: $(READY)
 		tests notebooks/[0-9][0-9]_*.ipynb $(ARGS)
 
 bench: $(READY)
+	$(RUN) pip install --quiet --disable-pip-version-check -e ".[bench]"
 	$(BIN)/python benchmarks/bench.py $(ARGS)
 
 notebooks: $(READY)

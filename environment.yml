@@ -10,7 +10,7 @@ dependencies:
   - cloudpickle>=3
   - contourpy>=1.2.1
   - daqp>=0.7
-  - filelock>=3.13
+  - filelock>=3.30
   - immutabledict>=4.2
   - ipykernel>=6.29
   - ipython>=8.20
@@ -34,7 +34,6 @@ dependencies:
   - pillow>=10.3
   - pyarrow>=16
   - pydantic>=2.8
-  - python-calamine>=0.2
   - ruamel.yaml>=0.18
   - scipy>=1.13
   - tqdm>=4.66
@@ -55,7 +54,7 @@ dependencies:
   - pytest-xdist
   - pytest>=8
   - ruff
-  # The checkout itself. It brings ziamath, which is pure Python and has no conda package.
+  # The checkout itself. It brings ziamath, which has no conda package, and python-calamine, whose package is too old.
   - make
   - pip
   - pip:

@@ -16,6 +16,7 @@ LAYERS = [
     {"analysis"},
     {"logs"},
     {"estimation"},
+    {"saved_runs"},
     {"workbook"},
     {"commands"},
     {"cli"},

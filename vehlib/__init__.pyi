@@ -19,7 +19,6 @@ from .estimation import estimate as estimate
 from .fitting import fit_tire as fit_tire
 from .logs import compare as compare
 from .logs import identify as identify
-from .logs import load_run as load_run
 from .logs import read_log as read_log
 from .logs import replay as replay
 from .manoeuvres import BrakingInTurn as BrakingInTurn
@@ -37,6 +36,7 @@ from .manoeuvres import SteadyCircle as SteadyCircle
 from .manoeuvres import StepSteer as StepSteer
 from .manoeuvres import StraightBraking as StraightBraking
 from .road import Road as Road
+from .saved_runs import load_run as load_run
 from .simulation import Action as Action
 from .simulation import Hardware as Hardware
 from .simulation import PythonController as PythonController

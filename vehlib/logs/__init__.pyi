@@ -1,4 +1,3 @@
-from .archive import load_run as load_run
 from .checks import Finding as Finding
 from .checks import check_log as check_log
 from .columns import Channel as Channel

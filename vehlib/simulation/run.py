@@ -93,7 +93,7 @@ class Run:
     @property
     def speed(self) -> np.ndarray:
         """Speed over the ground, m/s."""
-        return np.hypot(self["vx"], self.signals.get("vy", 0.0))
+        return np.sqrt(self["vx"] ** 2 + self.signals.get("vy", 0.0) ** 2)
 
     @functools.cached_property
     def metrics(self) -> dict[str, float]:
@@ -104,7 +104,8 @@ class Run:
                 counts = self.speed > SLOWEST_SIDESLIP_SPEED if name == "sideslip" and "vx" in self else True
                 metrics[f"peak_{name}"] = float(np.fmax.reduce(np.abs(self[name]), where=counts, initial=0))
         if "fz" in self:
-            metrics["wheel_lift_time"] = float(np.diff(self["time"]) @ (self["fz"][1:] == 0).any(axis=1))
+            lifted = self["fz"][1:] == 0
+            metrics["wheel_lift_time"] = float(np.diff(self["time"]) @ lifted.any(axis=1)) if lifted.any() else 0.0
         return metrics
 
     def between(self, start: float, end: float = np.inf) -> "Run":

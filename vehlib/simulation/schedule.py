@@ -43,10 +43,10 @@ class Schedule(NamedTuple):
     ) -> "Schedule":
         """Steer in rad and pedals from 0 to 1 broadcast to (times,), and torques in N m to (times, wheels)."""
         times = np.array(times, float)
-        values = np.empty((len(times), FIRST_TORQUE + 2 * wheels))
+        values = np.empty((len(times), FIRST_TORQUE + 2 * wheels), order="F")  # by columns, their ranges come quickly
         values[:, STEER], values[:, THROTTLE], values[:, BRAKE] = steer, throttle, brake
         values[:, FIRST_TORQUE:-wheels], values[:, -wheels:] = drive_torque, brake_torque
-        return cls(times, values, FEATURE_SIZE * (values.max(0) - values.min(0)))
+        return cls(times, np.ascontiguousarray(values), FEATURE_SIZE * (values.max(0) - values.min(0)))
 
 
 def tabulate(read: Callable[[np.ndarray], np.ndarray], duration: float) -> tuple[np.ndarray, np.ndarray]:
