@@ -31,6 +31,22 @@ def test_the_ideals_match_their_closed_forms():
     assert ideal_stopping_distance(car, 20, Road(mu=0.1, grade=-0.2)) == np.inf
 
 
+@pytest.mark.parametrize(
+    ("call", "hint"),
+    [
+        (lambda: ideal_stopping_distance(SEDAN, np.nan), "speed"),
+        (lambda: ideal_stopping_distance(SEDAN, 200), "km/h"),
+        (lambda: ideal_stopping_distance(SEDAN.with_tire("linear"), 20), "no peak"),
+        (lambda: ideal_acceleration(SEDAN, 20), "road"),
+        (lambda: yaw_rate_error(vl.Run({"time": np.zeros(2)})), "no vehicle"),
+        (lambda: vl.LaneKeeping().gains(SEDAN, 0), "positive speed"),
+    ],
+)
+def test_a_request_with_no_answer_is_refused(call, hint):
+    with pytest.raises(vl.InputError, match=hint):
+        call()
+
+
 @pytest.mark.parametrize("car", [SEDAN, VAN, OTHER, TRUCK], ids=lambda car: car.name)
 @pytest.mark.parametrize("mu", [0.2, 0.5, 1.0])
 def test_abs_stops_near_the_ideal_and_keeps_the_wheels_turning(car, mu):
@@ -86,6 +102,13 @@ def test_abs_stops_near_the_ideal_on_a_grade_that_it_does_not_know(car, grade):
     road = Road(mu=0.6, grade=grade)
     run = vl.simulate(car, STOP, road=road, controllers=[vl.ABS()])
     assert 0.92 < ideal_stopping_distance(car, STOP.speed, road) / run.metrics["stopping_distance"] < 1
+
+
+@each_car
+def test_abs_beats_locked_wheels_at_town_speed_on_snow(car):
+    stop, road = vl.StraightBraking(30 * KPH), Road.named("snow")
+    locked, run = (vl.simulate(car, stop, road=road, controllers=each) for each in ([], [vl.ABS()]))
+    assert run.metrics["stopping_distance"] < 0.95 * locked.metrics["stopping_distance"]
 
 
 def test_abs_does_not_take_a_wheel_at_its_peak_on_ice_for_a_free_one():

@@ -106,3 +106,11 @@ def test_a_spin(method):
     assert true.metrics["peak_sideslip"] > 60 * vl.DEG
     found = vl.estimate(CAR, true, method)
     assert abs(found["vy"] - true["vy"]).max() < 0.1 * abs(true["vy"]).max()
+
+
+@pytest.mark.parametrize("name", ["steer", "yaw_rate"])
+def test_degrees_given_as_radians_are_refused(name):
+    car = vl.load_vehicle("sedan")
+    log = vl.estimation.sensor_log(vl.simulate(car, vl.StepSteer(20, 0.04, 3)))
+    with pytest.raises(vl.InputError, match=f"{name} seems to have a unit slip.*deg"):
+        vl.estimate(car, vl.Run(log.signals | {name: log[name] / vl.DEG}))

@@ -244,3 +244,11 @@ def test_plots_show_the_data_and_the_tire():
 def test_the_moment_of_a_pure_braking_sweep_is_fitted():
     data = virtual_rig(MF61)
     assert distance(vl.fit_tire(data).tire, MF61, data[data["kappa"] != 0], "mz") < 0.05
+
+
+@pytest.mark.parametrize(
+    ("slip", "hint"), [({"kappa": [-20, 20]}, "0.1"), ({"noise": 2}, "0.02"), ({"loads": [-4e3]}, "N")]
+)
+def test_the_virtual_rig_refuses_percent_and_negative_loads(slip, hint):
+    with pytest.raises(vl.InputError, match=hint):
+        vl.fitting.virtual_rig(vl.load_tire("sedan"), **slip)

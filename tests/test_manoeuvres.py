@@ -296,3 +296,14 @@ def test_each_series_passes_arguments_on_and_has_units_a_table_and_a_plot(test):
 def test_bad_input_is_refused_with_the_cure(attempt, message):
     with pytest.raises(vl.InputError, match=message):
         attempt()
+
+
+def test_a_ramp_is_slowed_for_steering_as_quick_as_a_karts():
+    car = vl.load_vehicle("sedan")
+    steady = vl.analysis.trim(car, 80 * KPH, 0.3 * vl.G).steer
+    assert vl.manoeuvres.reference_steer(car.replace(steering_ratio=1)) == pytest.approx(steady, rel=0.5)
+
+
+def test_a_launch_that_ends_before_its_throttle_is_refused():
+    with pytest.raises(vl.InputError, match="longer duration"):
+        vl.Launch(pedal_gap=8)

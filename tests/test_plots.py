@@ -140,3 +140,13 @@ def test_a_tire_plot_names_its_convention_and_follows_it(signs, name, slope):
     assert ("entered in SAE J670" in axes[0].figure.legends[0].texts[0].get_text()) == (signs != "sae")
     with pytest.raises(vl.InputError, match="another convention"):
         plot_tire(tire, [4000], axes, signs="sae" if signs == "iso" else "iso")
+
+
+def test_a_scaled_parameter_is_labelled_as_a_factor():
+    table = vl.sweep(vl.load_vehicle("sedan"), vl.StepSteer(20, 0.02, 3), {"tire.mu.scale": [0.9, 1.1]})
+    assert vl.studies.plot_sweep(table, "overshoot")[0].get_xlabel() == "Factor on tire.mu"
+
+
+def test_too_few_axes_are_refused():
+    with pytest.raises(vl.InputError, match="needs 2 axes"):
+        plot_tire(vl.load_tire("sedan"), [4000], plt.subplots()[1])

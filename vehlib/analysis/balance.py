@@ -169,7 +169,7 @@ def balance(
     for name, values in goals.items():
         points[1:-1, names.index(name)] = np.ravel(values)
     problem = Problem(
-        imbalance_address(model.car),
+        imbalance_address(*(part.dtype for part in model.car)),
         model.car,
         np.array([names.index(name) for name in free]),
         np.array([names.index(name) for name in equations]),
@@ -205,11 +205,12 @@ def balance_grid(model: Model, speed: float, goals: dict[str, np.ndarray], unbal
     The walk starts in the middle, goes out along the middle column, and from there out along each row.
     """
     shape = np.broadcast(*goals.values()).shape
-    rows, columns = np.indices(shape).reshape(2, -1) - np.array(shape)[:, None] // 2
-    order = np.lexsort((np.abs(columns), columns < 0, np.abs(rows), rows < 0))
-    place = np.argsort(order)
-    parents = place[np.arange(len(rows)) - np.where(columns != 0, np.sign(columns), np.sign(rows) * shape[1])][order]
-    parents[0] = -1
+    rows, columns = np.indices(shape).reshape(2, -1)
+    down, across = rows - shape[0] // 2, columns - shape[1] // 2
+    inward = np.ravel_multi_index((rows - np.sign(down) * (across == 0), columns - np.sign(across)), shape)
+    order = np.lexsort((np.abs(across), across < 0, np.abs(down), down < 0))
+    place = np.argsort(order)  # of each point in the walk
+    parents = np.append(-1, place[inward[order[1:]]])
     held = {name: np.broadcast_to(values, shape).ravel()[order] for name, values in goals.items()}
     found = balance(model, rolling_point(model, speed), held, parents, unbalanced=unbalanced, must_be_drivable=False)
     return found.rows(place)

@@ -5,6 +5,7 @@ The held ones move to their goal in small steps. So the answer is always the one
 start, and where the steps cannot go on, there is its limit.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -88,16 +89,12 @@ def imbalance(_: Record, car: Car, point: np.ndarray, wheels: np.ndarray, rates:
     return 0
 
 
-def imbalance_address(car: Car) -> int:
-    """Where the compiled `imbalance` is. Called by its address, it is compiled once, and not again in each caller."""
-    if not _addresses:
-        vector = np.zeros(1)
-        example = car.body[0], car, vector, np.zeros(1, WHEEL), vector, vector
-        _addresses.append(compile_callback(imbalance, "the balance of a steady state", 0, *example))
-    return _addresses[0]
-
-
-_addresses: list[int] = []
+@functools.cache
+def imbalance_address(*layouts: np.dtype) -> int:
+    """Where `imbalance` is, for a `Car` of these records. Called by address, it is compiled only once."""
+    car, vector = Car(*(np.zeros(1, layout) for layout in layouts)), np.zeros(1)
+    example = car.body[0], car, vector, np.zeros(1, WHEEL), vector, vector
+    return compile_callback(imbalance, "the balance of a steady state", 0, *example)
 
 
 @kernel

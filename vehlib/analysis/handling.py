@@ -9,10 +9,11 @@ from vehlib.analysis import plots
 from vehlib.analysis.balance import Balances, NoTrimError, balance, require_even_road, saturates, straight
 from vehlib.analysis.continuation import AY, STEER
 from vehlib.analysis.inputs import Circle
-from vehlib.analysis.linear import first_zero
 from vehlib.analysis.result import Result
 from vehlib.errors import InputError
-from vehlib.manoeuvres.circle import USUAL_RADIUS
+from vehlib.manoeuvres.circle import GRADIENTS, USUAL_RADIUS
+from vehlib.manoeuvres.direction import Direction
+from vehlib.manoeuvres.sine_sweep import first_zero
 from vehlib.road import Road
 from vehlib.simulation.manoeuvre import MAX_SPEED
 from vehlib.tires import Tire
@@ -27,9 +28,6 @@ CRAWL = 1e-3
 BEYOND_ANY_LIMIT = 20 * G
 SHORT_OF_LIMIT = 1e-4
 """The last point stays this share below the limit, where the slopes are infinite."""
-GRADIENTS = {"understeer_gradient": "understeer_angle", "sideslip_gradient": "sideslip", "roll_gradient": "roll"}
-"""Each gradient is the slope of a signal against the lateral acceleration."""
-
 
 QUANTITIES.update(
     {f"local_{name}": QUANTITIES[name]._replace(label=f"Local {QUANTITIES[name].label.lower()}") for name in GRADIENTS},
@@ -61,7 +59,7 @@ def handling_diagram(
     speed: float | None = None,
     *,
     radius: float | None = None,
-    direction: Any = "left",
+    direction: Direction = "left",
     model: str = "8dof",
     tire: Tire | str | None = None,
     road: Road = FLAT,

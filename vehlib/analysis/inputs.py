@@ -2,13 +2,14 @@
 
 import math
 import reprlib
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vehlib.errors import InputError
-from vehlib.parameters import Parameters, parameters, within
+from vehlib.manoeuvres.direction import Direction
+from vehlib.parameters import ANY_CASE, Parameters, parameters, within
 from vehlib.simulation.manoeuvre import MAX_SPEED, Speed, Steer
 
 SLOWEST = 1.0
@@ -45,11 +46,11 @@ class Circle(Parameters):
 
     speed: DrivingSpeed | None = None
     radius: Annotated[float, within(1, 10_000, "m", "For a right turn, give direction='right'.")] | None = None
-    direction: Literal["left", "right"] = "left"
+    direction: Annotated[Direction, ANY_CASE] = "left"
     ay: Annotated[float, within(0, 100, "m/s^2", "For a right turn, give direction='right'.")] = 0.0
 
 
-def rising(name: str, values: ArrayLike, low: float, high: float, unit: str) -> np.ndarray:
+def rising(name: str, values: ArrayLike, low: float, high: float, unit: str, hint: str = "") -> np.ndarray:
     """A list of numbers between `low` and `high`, sorted and with each one once."""
     try:
         numbers = np.array(values, float, ndmin=1)
@@ -57,5 +58,5 @@ def rising(name: str, values: ArrayLike, low: float, high: float, unit: str) -> 
         numbers = np.array([math.nan])
     if numbers.ndim > 1 or not 0 < numbers.size <= MAX_VALUES or not np.all((low <= numbers) & (numbers <= high)):
         wanted = f"1 to {MAX_VALUES} numbers between {low:g} and {high:g} {unit}"
-        raise InputError(f"{name}: give {wanted}, but got {reprlib.repr(values)}.")
+        raise InputError(f"{name}: give {wanted}, but got {reprlib.repr(values)}. {hint}".strip())
     return np.unique(numbers)

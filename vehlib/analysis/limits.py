@@ -133,12 +133,8 @@ def yaw_moment_diagram(
     def angles(length: float) -> np.ndarray:
         """A range that lets an axle `length` away pass its peak, in half degrees or tenths from line to line."""
         step = min(slip + length * curvature, LARGEST_ANGLE) / (LINES // 2) / DEG
-        return (
-            np.linspace(-1, 1, count)
-            * (LINES // 2)
-            * DEG
-            * (math.ceil(step * 2) / 2 if step > 0.5 else math.ceil(step * 10) / 10)
-        )
+        ticks = 2 if step > 0.5 else 10
+        return np.linspace(-1, 1, count) * (LINES // 2) * DEG * (math.ceil(step * ticks) / ticks)
 
     def solve(sideslip: np.ndarray, steer: np.ndarray) -> dict[str, np.ndarray]:
         found = balance_grid(equations, speed, {"vy": speed * np.tan(sideslip), "steer": steer}, ("vx", "yaw_rate"))
@@ -148,7 +144,7 @@ def yaw_moment_diagram(
         return {"sideslip": sideslip, "steer": steer, **tables}
 
     signals = solve(*np.meshgrid(angles(-vehicle.axles[-1].x), angles(abs(Bicycle(vehicle).wheelbase)), indexing="ij"))
-    centre = solve(*(np.indices((3, 3)) - 1) * SMALL_ANGLE)["yaw_moment"] / (2 * SMALL_ANGLE)
+    stability, control = np.gradient(solve(*(np.indices((3, 3)) - 1) * SMALL_ANGLE)["yaw_moment"], SMALL_ANGLE)
     ay, moment = signals["ay"], signals["yaw_moment"]
     coasting = balance(equations, rolling_point(equations, speed), {"ay": BEYOND_ANY_LIMIT}, unbalanced=("vx",))
     balanced, peak = coasting.points[0, AY], np.nanargmax(ay)
@@ -157,8 +153,8 @@ def yaw_moment_diagram(
         "max_ay": max(ay.flat[peak], balanced) if has_tip else math.nan,
         "balanced_ay": balanced,
         "yaw_moment_at_limit": moment.flat[peak] if has_tip else math.nan,
-        "yaw_control": centre[1, 2] - centre[1, 0],
-        "yaw_stability": centre[2, 1] - centre[0, 1],
+        "yaw_control": control[1, 1],
+        "yaw_stability": stability[1, 1],
     }
     result = YawMomentDiagram(f"Yaw-moment diagram at {speed / KPH:.4g} km/h", equations, signals, metrics)
     result.lines = {

@@ -13,6 +13,7 @@ from vehlib.analysis.inputs import Analysis, rising
 from vehlib.analysis.result import Result
 from vehlib.analysis.steady import Trim, trim
 from vehlib.errors import InputError
+from vehlib.manoeuvres.sine_sweep import HALF_POWER, first_zero
 from vehlib.parameters import suggest
 from vehlib.road import Road
 from vehlib.tires import Tire
@@ -119,8 +120,8 @@ class Linear(Result):
         relative = curves["yaw_rate_gain"] / abs(self["yaw_rate_gain"])
         metrics = {
             "yaw_resonance": np.maximum(relative.max(), 1.0),
-            "yaw_bandwidth": first_zero(close, relative - math.sqrt(0.5)),
-            **{f"{name}_phase_at_1_hz": np.interp(1.0, close, curves[f"{name}_phase"]) for name in OUTPUTS[:2]},
+            "yaw_bandwidth": first_zero(close, relative - HALF_POWER),
+            **{f"{name}_phase_at_1_hz": np.interp(1.0, close, curves[f"{name}_phase"]) for name in ("yaw_rate", "ay")},
         }
         signals = {name: values[np.searchsorted(close, asked)] for name, values in curves.items()}
         result = Bode(self.title.replace("Linear model", "Frequency response"), self.model, signals, metrics)
@@ -165,12 +166,6 @@ class Bode(Result):
         """Gain and phase of the yaw rate and the lateral acceleration. Pass the returned axes to overlay another."""
         names = ("yaw_rate_gain", "ay_gain", "yaw_rate_phase", "ay_phase")
         return plots.against(self, "frequency", names, axes, label, logarithmic=True)
-
-
-def first_zero(x: np.ndarray, y: np.ndarray) -> float:
-    """Where the curve y(x) first falls through zero, or NaN if it never does."""
-    falls = np.flatnonzero((y[:-1] > 0) & (y[1:] <= 0))
-    return float(np.interp(0, -y[falls[0] :][:2], x[falls[0] :][:2])) if len(falls) else math.nan
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:

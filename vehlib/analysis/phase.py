@@ -160,7 +160,7 @@ class PhasePlane(Result):
             is_new = all(np.abs(self._cells(np.array(each[:2])) - place).max() > SAME_PLACE for each in found)
             if exact.arrived[0] and is_new and abs(values[0]) < SPIN:
                 rates = self._rates(place + NUDGE * (np.indices((3, 3)).transpose(1, 2, 0) - 1))[1]
-                slopes = np.array([rates[2, 1] - rates[0, 1], rates[1, 2] - rates[1, 0]]) / (2 * NUDGE)
+                slopes = np.array(np.gradient(rates, NUDGE, axis=(0, 1)))[:, 1, 1]
                 poles = np.linalg.eigvals(np.nan_to_num(slopes))
                 kind = ("unstable", "saddle", "stable")[int((poles.real < 0).sum())]
                 found.append(Equilibrium(float(values[0]), float(values[1]), kind, poles))

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vehlib.errors import InputError
-from vehlib.plots.curves import add_legend, new_axes
+from vehlib.plots.curves import add_legend, panels
 from vehlib.units import DEG, QUANTITIES
 
 GUIDE = {"color": "0.4", "linewidth": 0.8, "linestyle": "-", "zorder": 1}
@@ -18,11 +17,7 @@ MARKERS = {"stable": ("o", "Stable equilibrium"), "saddle": ("X", "Saddle"), "un
 
 
 def _panels(axes: Any, count: int, height: float = 2.5) -> np.ndarray:
-    if axes is None:
-        return new_axes(count, height)
-    if np.size(axes) < count:
-        raise InputError(f"axes: this plot needs {count} axes, but got {np.size(axes)}.")
-    return np.ravel(axes)
+    return np.ravel(panels(axes, count, height))
 
 
 def _curve(ax: Any, result: Any, x: str, y: str, label: str | None, part: Any = ..., **style: Any) -> Any:

@@ -14,7 +14,6 @@ from vehlib.simulation import Run
 from vehlib.simulation.validity import range_faults
 from vehlib.units import QUANTITIES, in_si
 from vehlib.vehicle import Model
-from vehlib.vehicle.model import wheel_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,18 +78,9 @@ class Result:
 
     def to_pandas(self) -> "pd.DataFrame":
         """The signals in SI units, one row for each point. A wheel signal becomes columns such as ``fz_1L``."""
-        import pandas as pd  # slow to import
-
-        columns, units = dict[str, np.ndarray](), dict[str, str]()
-        dimensions = min(map(np.ndim, self.signals.values()))
-        for name, values in self.signals.items():
-            wheels = wheel_names(self.model.wheel_count)
-            names = [name] if np.ndim(values) == dimensions else [f"{name}_{wheel}" for wheel in wheels]
-            columns.update(zip(names, np.reshape(values, (-1, len(names))).T, strict=True))
-            units.update(dict.fromkeys(names, QUANTITIES[name].unit))
-        table = pd.DataFrame(columns)
-        table.attrs["units"] = units
-        return table
+        point_axes = min(map(np.ndim, self.signals.values()))
+        flat = {name: np.reshape(values, (-1, *np.shape(values)[point_axes:])) for name, values in self.signals.items()}
+        return Run(flat).to_pandas()
 
     def check_range(self, found: Balances) -> None:
         """Hold steady states to the checks that a run must pass, and warn of each that they fail."""

@@ -61,7 +61,7 @@ def poles_against_speed(
     def at(speed: float) -> Linear:
         return linearise(vehicle, speed, ay, model=model, tire=tire, road=road)
 
-    asked = rising("speeds", speeds, SLOWEST, MAX_SPEED, "m/s")
+    asked = rising("speeds", speeds, SLOWEST, MAX_SPEED, "m/s", "For km/h, multiply them by vl.KPH.")
     found, refusals = {}, []
     for speed in asked:
         try:

@@ -10,6 +10,7 @@ from vehlib.compiled import Record, kernel, record
 from vehlib.compiled.maths import clip
 from vehlib.control.motion import motion_fields, observe
 from vehlib.control.wheels import follow
+from vehlib.errors import InputError
 from vehlib.parameters import parameters, within
 from vehlib.simulation import Controller, Hardware
 from vehlib.simulation.actuators import MOST_ADDED_STEER
@@ -24,6 +25,9 @@ FURTHEST = 2.0
 """A larger offset than this many tolerances counts as no more, so that a far lane is joined gently."""
 NEAREST_TURN = 8.0
 """Slower than this, in m/s, the cost of steering stays as it is here, or the wheels would swing to their stops."""
+LOOK_AHEAD = 0.4
+"""The feedforward is for a curvature this share of the way to the one that the camera sees ahead."""
+INTEGRAL, OFFSET, HEADING, VY, YAW_RATE, STEER, STATES = range(7)
 
 QUANTITIES.update({
     "lane.offset": in_si("Offset seen by the camera", "m"),
@@ -43,7 +47,7 @@ def keep_lane(own: Record, sensors: Record, action: Record) -> None:
     curvature = sensors.lane_curvature
     steer_per_curvature = own.wheelbase + own.understeer_gradient * speed**2
     sideslip = (own.s0 * steer_per_curvature - own.c1 - own.mass * speed**2) * curvature / own.c0
-    own.feedforward = steer_per_curvature * (curvature + 0.4 * (sensors.lane_curvature_ahead - curvature))
+    own.feedforward = steer_per_curvature * (curvature + LOOK_AHEAD * (sensors.lane_curvature_ahead - curvature))
 
     # The model's own lateral speed, driven by the measured steer and yaw rate. An implicit step suits any speed.
     balance = (speed * own.s0 * sensors.steer - (own.c1 + own.mass * speed**2) * own.yaw_rate) / own.c0
@@ -97,11 +101,13 @@ class LaneKeeping(Controller):
         """The gains on the offset's integral, offset, heading, vy, yaw rate and steer, which follows with `lag` (s)."""
         from scipy.linalg import solve_continuous_are  # slow to import
 
-        bicycle, a, b = Bicycle(vehicle), np.zeros((6, 6)), np.zeros((6, 1))
-        a[0, 1], a[1, 2], a[1, 3], a[2, 4] = 1, speed, 1, 1
-        a[3:5, 3:5], a[3:5, 5] = bicycle.matrices(speed)
-        a[5, 5], b[5] = -1 / lag, 1 / lag
-        drift = a[1] * 0.5 * INTEGRAL_TIME  # the offset's rate is weighed too, which damps the approach
+        if not speed > 0:
+            raise InputError(f"speed: {speed:g} m/s is not forward. Give a positive speed.")
+        bicycle, a, b = Bicycle(vehicle), np.zeros((STATES, STATES)), np.zeros((STATES, 1))
+        a[INTEGRAL, OFFSET], a[OFFSET, HEADING], a[OFFSET, VY], a[HEADING, YAW_RATE] = 1, speed, 1, 1
+        a[VY:STEER, VY:STEER], a[VY:STEER, STEER] = bicycle.matrices(speed)
+        a[STEER, STEER], b[STEER] = -1 / lag, 1 / lag
+        drift = a[OFFSET] * 0.5 * INTEGRAL_TIME  # the offset's rate is weighed too, which damps the approach
         q = (np.diag([INTEGRAL_TIME**-2, 1, 0, 0, 0, 0]) + np.outer(drift, drift)) / self.tolerance**2
         per_ay = bicycle.wheelbase / max(speed, NEAREST_TURN) ** 2 + max(bicycle.understeer_gradient, 0)
         r = (self.effort * per_ay) ** -2

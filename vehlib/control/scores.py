@@ -1,11 +1,15 @@
 """What to judge a controller by. These know the true road, which no controller does."""
 
+from typing import Annotated
+
 import numpy as np
 
 from vehlib.control.motion import steady_yaw_rate
 from vehlib.errors import InputError
+from vehlib.parameters import Parameters, parameters, within
 from vehlib.road import Road
 from vehlib.simulation import Run
+from vehlib.simulation.manoeuvre import MAX_SPEED
 from vehlib.units import G
 from vehlib.vehicle import Bicycle, Model, Vehicle
 from vehlib.vehicle.equations import rolling_resistance
@@ -17,11 +21,20 @@ PASSES = 15
 """Times round the loop from forces to loads. Each cuts the error to less than half."""
 
 
+@parameters
+class Ideal(Parameters):
+    """The request for an ideal."""
+
+    speed: Annotated[float, within(0, MAX_SPEED, "m/s", "For km/h, write 80 * vl.KPH.")]
+
+
 def _peak_acceleration(vehicle: Vehicle, road: Road, speeds: np.ndarray, sense: float) -> np.ndarray:
     """With every braked (`sense` -1) or driven (1) tire at its peak, at each speed."""
+    packed = Model(vehicle, road=road).car
     if not road.is_uniform:
         raise InputError("road: the ideal is defined on one surface. Give a road such as Road(mu=0.5).")
-    packed = Model(vehicle, road=road).car
+    if not all(axle.tire.saturates for axle in vehicle.axles):
+        raise InputError("vehicle: a linear tire has no peak, and so no ideal. Use vehicle.with_tire('magic').")
     body, total = packed.body[0], np.zeros_like(speeds)
     for _ in range(PASSES):
         forces = []
@@ -46,18 +59,20 @@ def ideal_stopping_distance(vehicle: Vehicle, speed: float, road: Road = FLAT) -
     It is infinite on a slope that the tires cannot hold.
     """
     nodes, weights = np.polynomial.legendre.leggauss(6)
-    speeds = speed * (nodes + 1) / 2
+    speeds = Ideal(speed).speed * (nodes + 1) / 2
     deceleration = -_peak_acceleration(vehicle, road, speeds, -1)
     return float(speed / 2 * weights @ (speeds / deceleration)) if deceleration.min() > 0 else np.inf
 
 
 def ideal_acceleration(vehicle: Vehicle, road: Road = FLAT, speed: float = 0.0) -> float:
     """The acceleration at `speed` (m/s) with every driven tire at its peak, whatever the motor can give, m/s^2."""
-    return float(_peak_acceleration(vehicle, road, np.array([float(speed)]), 1)[0])
+    return float(_peak_acceleration(vehicle, road, np.array([Ideal(speed).speed]), 1)[0])
 
 
 def yaw_rate_error(run: Run) -> float:
     """RMS distance of the yaw rate from the bicycle's steady one for the same steer, within mu g/v, in rad/s."""
+    if run.vehicle is None:
+        raise InputError("run: it has no vehicle to compare with. Give a whole run from simulate.")
     bicycle = Bicycle(run.vehicle)
     asked = steady_yaw_rate(run["vx"], run["steer"], bicycle.wheelbase, bicycle.understeer_gradient)
     most = Model(run.vehicle, road=run.road).friction * G / np.maximum(run.speed, 1.0)

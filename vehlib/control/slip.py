@@ -39,6 +39,9 @@ MOST_FALL = 0.5
 """No tire is taken to lose more than this share of its peak as it slides."""
 CLIMB = 0.1
 """With no slip, a tire is asked for this share more than it has yet given."""
+SURE_SHARE = 0.95
+"""A tire that grips is asked for at least this share of the force that it had as it last slipped. On a soft road
+the first aim is far too low, and this keeps the force up while the search is slow or at rest."""
 LEAD = 2.0
 """A slow actuator is overdriven by this factor, to arrive sooner."""
 HOLD = 0.3
@@ -88,6 +91,7 @@ def slip_fields(vehicle: Vehicle, hardware: Hardware, sample_time: float) -> dic
     return {
         **motion_fields(vehicle, hardware, sample_time),
         **memory("slip", "grip", "target_slip", "command", "mean_slip", "mean_grip", "slip_spread", "joint_spread"),
+        "slid_grip": per_wheel(),
         "fall": per_wheel(np.repeat(falls, 2)),
         "softness": per_wheel() + 1.0,
         "brake_lag": hardware.brake_lag,
@@ -124,6 +128,8 @@ def set_target(own: Record, i: int, sense: float) -> None:
     own.slip[i] = sense * own.sliding[i] / slip_base(own, i)
     if i != own.probe and own.tread[i] >= LOCKED * own.ground[i]:  # a locked wheel's torque says nothing of its force
         used = max(sense * own.force[i], 0.0) / own.load[i]
+        if is_slipping(own, i, sense):
+            own.slid_grip[i] = follow(own.slid_grip[i], used, own.step, GRIP_RISE)
         if used > own.grip[i]:
             own.grip[i] = follow(own.grip[i], used, own.step, GRIP_RISE)
         elif not own.engaged[i] or own.slip[i] > USED_AIM * own.target_slip[i]:
@@ -175,6 +181,7 @@ def holding_torque(own: Record, i: int, sense: float, force: float) -> float:
 @kernel
 def slip_torque(own: Record, i: int, sense: float, share: float) -> float:
     """The torque that balances the tire force, plus what brings the slip to `share` of its aim."""
+    is_blind = fragility(own, i) > 0.0 and share >= SURE_SHARE and not is_slipping(own, i, sense)
     fragile, wiggle = fragility(own, i), DITHER * sin(DITHER_RATE * own.step * own.samples)
     share *= 1.0 + (1.0 - fragile) * wiggle - fragile * STABLE_SIDE
     aim = max(share * own.target_slip[i] * slip_base(own, i), LEAST_SLIDING)
@@ -184,6 +191,7 @@ def slip_torque(own: Record, i: int, sense: float, share: float) -> float:
     force, known = sense * own.force[i], (1.0 + (1.0 - fragile) * CLIMB) * own.grip[i] * own.load[i]
     force += smoothstep(short / aim * 1.5) * max(known - force, 0.0)
     force += own.tread_mass[i] * rate * short
+    force = max(force, SURE_SHARE * own.slid_grip[i] * own.load[i]) if is_blind else force
     is_locked = own.tread[i] < LOCKED * own.ground[i] and sense < 0.0
     return 0.0 if is_locked else max(holding_torque(own, i, sense, force), 0.0)
 

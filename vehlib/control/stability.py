@@ -27,6 +27,12 @@ REAR_GRIP = 0.4
 """A rear wheel brakes with at most this share of its friction, since it must also hold the tail."""
 TIP_START, TIP_FULL, TIP_PREVIEW = 0.72, 0.85, 0.1
 """Braking against rollover rises between these shares of the ay that tips the vehicle, seen this far ahead in s."""
+INNER_GRIP = 0.3
+"""Against rollover, the inner front wheel brakes with this share of its friction."""
+MOST_GRIP = 1.5
+"""No wheel is asked for more than this many times its estimated friction."""
+FRONT_SLIP, REAR_SLIP = 2.0, 0.5
+"""A slipping wheel is held at this share of its peak slip: the front gives up side force, and the rear keeps it."""
 
 QUANTITIES.update({
     "esc.active": in_si("ESC acts"),
@@ -60,18 +66,19 @@ def stabilise(own: Record, sensors: Record, action: Record) -> None:
         slip.set_target(own, i, -1.0)
         side, grip = side_of(i), own.friction * own.load[i]
         force = max(side * own.yaw_moment, 0.0) / own.half_track[i]
-        if i < 2:  # oversteer: the outer front wheel. Its braking also takes side force from the front
+        is_front, is_rear = i < 2, i >= own.wheels - 2
+        if is_front:  # oversteer: the outer front wheel. Its braking also takes side force from the front
             force = force if side != turn else 0.0
-            force = max(force, own.tipping * grip * (1.0 if side * own.ay < 0.0 else 0.3))
-        elif i >= own.wheels - 2 and side == turn and own.tipping == 0.0:  # understeer: the inner rear wheel
+            force = max(force, own.tipping * grip * (1.0 if side * own.ay < 0.0 else INNER_GRIP))
+        elif is_rear and side == turn and own.tipping == 0.0:  # understeer: the inner rear wheel
             force = min(force + ploughing * REAR_GRIP * grip, REAR_GRIP * grip) * (abs(own.drift) < 2.0 * FREE_DRIFT)
         else:
             force = 0.0
 
-        torque = min(force, 1.5 * grip) * own.radius[i]
+        torque = min(force, MOST_GRIP * grip) * own.radius[i]
         own.engaged[i] = 1.0 if torque > 0.0 and (own.engaged[i] or slip.is_slipping(own, i, -1.0)) else 0.0
         if own.engaged[i]:
-            most = slip.slip_torque(own, i, -1.0, 2.0 if i < 2 else 0.5)
+            most = slip.slip_torque(own, i, -1.0, FRONT_SLIP if is_front else REAR_SLIP)
             torque = min(torque, max(most - sensors.brake_demand[i], 0.0))
         action.brake[i] = torque
         calm = 1.0 - max(ploughing, own.tipping, smoothstep(abs(own.yaw_moment) / (grip * own.half_track[i])))

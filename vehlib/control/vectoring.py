@@ -41,6 +41,8 @@ FADE, FADE_SHARE = 0.3 * DEG, 0.1
 """The yaw rate loses that credit once the slip angles stray from linear by this angle plus this share of themselves."""
 SPEED_STEP = 1.03
 """The prediction model is built for speeds this factor apart."""
+VY, YAW_RATE, STEER, STEER_RATE, ODD_VY, ODD_YAW_RATE, MOTORS = range(7)
+"""Its states. Two are the rates that the bicycle does not explain, and the last is the motors' yaw acceleration."""
 
 QUANTITIES.update({
     "vectoring.reference": in_degrees("Reference yaw rate", "/s"),
@@ -103,7 +105,7 @@ class Prediction(NamedTuple):
     """d(vy, r)/dt now, of (vy, r, steer)."""
     yaw_rate: np.ndarray
     sideslip: np.ndarray
-    """Both of (vy, r, steer, steer rate, and the two rates that the model does not explain)."""
+    """Both of the present states, up to `MOTORS`."""
     forced_yaw_rate: np.ndarray
     """Of the plan: the forces over the weight, step by step, and one slack."""
     hessian: np.ndarray
@@ -138,28 +140,30 @@ class Planner:
         from scipy.linalg import expm  # slow to import
 
         count, wheels = len(STEPS), self.wheels
-        a = np.zeros((7, 7))  # vy, r, steer, steer rate, two unexplained rates, and the motors' yaw acceleration
-        a[:2, :2], a[:2, 2] = self.bicycle.matrices(speed)
-        a[0, 4] = a[1, 5] = a[1, 6] = 1
-        state, ends = np.eye(7, 6 + count * wheels + 1), []
+        a, motion = np.zeros((MOTORS + 1, MOTORS + 1)), slice(VY, STEER)
+        a[motion, motion], a[motion, STEER] = self.bicycle.matrices(speed)
+        a[VY, ODD_VY] = a[YAW_RATE, ODD_YAW_RATE] = a[YAW_RATE, MOTORS] = 1
+        # Each state as a linear map of the present states, the plan's forces step by step, and the slack.
+        state, ends = np.eye(len(a), MOTORS + count * wheels + 1), []
         for k, (step, end) in enumerate(zip(STEPS, STEPS.cumsum(), strict=True)):
-            a[2, 3], state[6] = end <= STEER_PREVIEW, 0
-            state[6, 6 + k * wheels :][:wheels] = self.turning
+            a[STEER, STEER_RATE], state[MOTORS] = end <= STEER_PREVIEW, 0
+            state[MOTORS, MOTORS + k * wheels :][:wheels] = self.turning
             state = expm(a * step) @ state
-            ends.append(state[:2].copy())
+            ends.append(state[motion].copy())
         vy, yaw_rate = np.transpose(ends, (1, 0, 2))
-        sideslip = (vy + self.rear * yaw_rate) / speed
+        free_yaw_rate, forced_yaw_rate = np.hsplit(yaw_rate, [MOTORS])
+        free_sideslip, forced_sideslip = np.hsplit((vy + self.rear * yaw_rate) / speed, [MOTORS])
 
-        forced = yaw_rate[:, 6:] / YAW_RATE_SCALE
+        forced = forced_yaw_rate / YAW_RATE_SCALE
         pull = np.kron(np.eye(count), np.ones((wheels, wheels))) / PULL_SCALE**2
         hessian = forced.T @ forced + np.diag([*np.tile(self.effort, count), SIDESLIP_SCALE**-2])
         changes = np.kron(np.eye(count) - np.eye(count, k=-1), self.turning) / np.sqrt(STEPS / STEPS[0])[:, None]
         hessian[:-1, :-1] += pull + self.settings.smoothness * changes.T @ changes
         slack = np.eye(1, len(hessian), len(hessian) - 1)
         moments = np.pad(np.kron(np.eye(count), self.turning), ((0, 0), (0, 1)))
-        constraints = np.vstack([sideslip[:, 6:] - slack, -sideslip[:, 6:] - slack, moments])
+        constraints = np.vstack([forced_sideslip - slack, -forced_sideslip - slack, moments])
         rates = np.column_stack(self.bicycle.matrices(speed))
-        return Prediction(rates, yaw_rate[:, :6], sideslip[:, :6], forced, hessian, constraints)
+        return Prediction(rates, free_yaw_rate, free_sideslip, forced, hessian, constraints)
 
     def __call__(self, sensors: Sensors) -> Action:
         """Plan, and take the first step. If the solver fails, the driver's torque passes as it is."""
@@ -176,7 +180,7 @@ class Planner:
             # Whatever the linear model does not explain of the present accelerations is expected to last.
             smooth = own["vy"], own["smooth_yaw_rate"], own["smooth_steer"]
             turning = own["yaw_acceleration"] - own["moment"] / own["yaw_inertia"]
-            unexplained = (own["ay"] / own["roll_factor"] - speed * smooth[1], turning) - model.rates @ smooth
+            unexplained = (own["ay"] / own["roll_factor"] - speed * smooth[YAW_RATE], turning) - model.rates @ smooth
             now = np.array([own["vy"], own["yaw_rate"], own["felt_steer"], own["steer_rate"], *unexplained])
             steers = sensors.steer + own["steer_rate"] * np.minimum(STEPS.cumsum(), STEER_PREVIEW)
             most = own["most"]

@@ -7,6 +7,7 @@ import numpy as np
 from vehlib.errors import InputError, naming
 from vehlib.estimation import state as at
 from vehlib.estimation.offline import Track, run_filter
+from vehlib.logs.checks import impossible
 from vehlib.road import Road
 from vehlib.simulation import Run
 from vehlib.simulation.hardware import TYPICAL, Hardware
@@ -84,7 +85,7 @@ def estimate(
         if not (is_finite := np.isfinite(track.mean[:, at.VY])).all():
             raise InputError(f"the readings at {time[is_finite.argmin()]:g} s fit no vehicle. Check their units.")
     run = Run({"time": time, **_signals(track, f[0]["own_friction"])}, vehicle, model=method)
-    run.source = log.source
+    run.source, run.warnings = log.source, log.warnings
     run.notes = (f"Estimated by the {method.upper()}{' and smoothed' * bool(smooth)}, from {', '.join(used)}.",)
     return run
 
@@ -105,6 +106,8 @@ def readings_of(log: Run, vehicle: Vehicle) -> tuple[np.ndarray, list[str]]:
     ]
     for column, divisors in sources:
         if name := next((name for name in divisors if name in log and np.isfinite(log[name]).any()), None):
+            if finding := impossible(name, log[name]):
+                raise InputError(str(finding))
             if np.shape(log[name]) == rows[:, column].shape:
                 rows[:, column] = log[name] / divisors[name]
                 used.append(name)
@@ -128,11 +131,11 @@ def _signals(track: Track, own_friction: float) -> dict[str, np.ndarray]:
 
     speed = np.maximum(np.abs(mean[:, at.VX]), SLOWEST_SIDESLIP_SPEED)
     vy, friction = mean[:, at.VY], own_friction * np.exp(mean[:, at.GRIP])
-    fx, fz, tan_alpha = track.wheels.transpose(1, 0, 2)
     found["sideslip"] = np.arctan(vy / speed), np.hypot(speed * std[:, at.VY], vy * std[:, at.VX]) / (speed**2 + vy**2)
     # Friction that the tires have not used is a guess: the truth may lie anywhere down to what they did use.
-    found["friction"] = friction, np.hypot(friction * std[:, at.GRIP], np.maximum(friction - track.body[:, 2], 0) / 2)
-    found["fx"] = fx, FX_SHARE_ERROR * fz + FX_ERROR * np.abs(fx)
+    unused = np.maximum(friction - track.used_friction, 0)
+    found["friction"] = friction, np.hypot(friction * std[:, at.GRIP], unused / 2)
+    found["fx"] = track.fx, FX_SHARE_ERROR * track.fz + FX_ERROR * np.abs(track.fx)
     signals = {name: values for name, (values, _) in found.items()}
-    signals |= {"steer": track.body[:, 0], "roll": track.body[:, 1], "fz": fz, "alpha": np.arctan(tan_alpha)}
+    signals |= {"steer": track.steer, "roll": track.roll, "fz": track.fz, "alpha": np.arctan(track.tan_alpha)}
     return signals | {f"{name}_std": spread for name, (_, spread) in found.items()}

@@ -20,10 +20,15 @@ class Track(NamedTuple):
     mean: np.ndarray
     variance: np.ndarray
     """Of the joint vector."""
-    body: np.ndarray
-    """The screened steer, the roll, and the most friction used of late."""
-    wheels: np.ndarray
-    """Each wheel's forward force, load and tan(alpha)."""
+    steer: np.ndarray
+    """Without its spikes."""
+    roll: np.ndarray
+    used_friction: np.ndarray
+    """The most of late."""
+    fx: np.ndarray
+    fz: np.ndarray
+    tan_alpha: np.ndarray
+    """Of each wheel."""
 
 
 class History(NamedTuple):
@@ -73,11 +78,10 @@ def _filter(
                 count += 1
         for i in range(track.mean.shape[1]):
             track.mean[row, i], track.variance[row, i] = f.joint[i], f.joint_covariance[i, i]
-        track.body[row, 0], track.body[row, 1] = f.steer, f.roll
-        track.body[row, 2] = f.used_friction
+        track.steer[row], track.roll[row], track.used_friction[row] = f.steer, f.roll, f.used_friction
         for i in range(f.wheel_count):
-            wheel, kept = f.wheels[i], track.wheels[row]
-            kept[0, i], kept[1, i], kept[2, i] = wheel.fx, wheel.fz, wheel.felt_tan_alpha + f.lag[i]
+            track.fx[row, i], track.fz[row, i] = f.wheels[i].fx, f.wheels[i].fz
+            track.tan_alpha[row, i] = f.wheels[i].felt_tan_alpha + f.lag[i]
 
 
 _compiled_filter = compiled_on_first_call(_filter, "the estimator")
@@ -88,7 +92,7 @@ def run_filter(f: np.ndarray, time: np.ndarray, rows: np.ndarray, smooth: bool) 
     wheels = int(f["wheel_count"][0])
     size, gaps = at.FY + wheels, np.diff(time, prepend=time[0] - at.LONGEST_STEP / 2)
     parts = np.where(gaps > LONGEST_GAP, 1, np.ceil(gaps / at.LONGEST_STEP)).astype(np.int64)
-    track = Track(*(np.empty((len(time), *shape)) for shape in ((size,), (size,), (3,), (3, wheels))))
+    track = Track(*(np.empty((len(time), *shape)) for shape in [(size,)] * 2 + [()] * 3 + [(wheels,)] * 3))
 
     def advance(f: np.ndarray, block: slice, history: History) -> History:
         _compiled_filter(f, gaps[block], parts[block], rows[block], Track(*(each[block] for each in track)), history)

@@ -6,7 +6,7 @@ import numpy as np
 
 from vehlib.errors import InputError
 from vehlib.estimation.estimating import estimate
-from vehlib.plots.curves import add_legend, new_axes
+from vehlib.plots.curves import add_legend, panels
 from vehlib.simulation import Run
 from vehlib.units import DEG, QUANTITIES
 from vehlib.vehicle import Vehicle
@@ -25,7 +25,11 @@ def plot_estimate(run: Run, reference: Run | None = None, signals: tuple[str, ..
     """Draw body signals of an estimate with two standard deviations, and the same signals of `reference`."""
     from vehlib.plots.style import COLORS, GUIDE  # slow to import
 
-    axes = new_axes(len(signals), sharex=True) if axes is None else axes
+    if isinstance(signals, str) or any(run[name].ndim > 1 for name in signals):
+        raise InputError(
+            "signals: give a list of body signals, such as ['sideslip']. run.plot draws those of the wheels."
+        )
+    axes = panels(axes, len(signals), sharex=True)
     for ax, name in zip(np.ravel(axes), signals, strict=False):
         time, values, quantity = run["time"], run[name], QUANTITIES[name]
         if reference is not None and name in reference:

@@ -18,7 +18,7 @@ USUAL_SHAKE = 0.15
 """Noise in ay counts as vibration once it exceeds the sensor's own by this, m/s^2."""
 AY_CAUTION = 1.4
 """ay gets this many times the noise that it shows from sample to sample, since vibration lasts longer than that."""
-ORDINARY_MISS = (0.014, 0.033, 0.75)
+ORDINARY_MISS, MISS_PER_G, MISS_PER_SHAKE = 0.014, 0.033, 0.75
 """The side force over load that a good model misses: always, for each g, and for each m/s^2 of vibration."""
 ZIGZAG_TIME, ZIGZAG_SHARE = 0.15, 0.6
 """A miss that reverses within this many seconds, both times beyond this share of the ordinary one, is a zigzag."""
@@ -32,7 +32,7 @@ LARGEST_MISS = 0.3
 """A missed side force over load counts up to this, so that the spreads that it widens stay bounded."""
 USED_MEMORY = 20.0
 """Friction that the tires used counts as proved for about this long, s."""
-SPARE_GRIP = (1.4, 0.03)
+PEAK_OVER_USED, SPARE_GRIP = 1.4, 0.03
 """A tire that is felt to slide has at most this many times the friction that it uses, plus this."""
 MORE_GRIP = 0.1
 """Until the tires have used it, the grip's logarithm stays within this above its first guess."""
@@ -100,7 +100,7 @@ def adapt(f: Record, dt: float) -> None:
     x = f.joint
     lateral = abs(x[at.AY]) / G
     shake = max(f.noise[at.AY_IN] - f.least_noise[at.AY_IN] - USUAL_SHAKE, ZIGZAG_SHAKE * (f.zigzags - 1.0), 0.0)
-    ordinary = ORDINARY_MISS[0] + ORDINARY_MISS[1] * lateral + ORDINARY_MISS[2] * shake
+    ordinary = ORDINARY_MISS + MISS_PER_G * lateral + MISS_PER_SHAKE * shake
     count_zigzags(f, dt, ordinary)
     missed = min(abs(x[at.FRONT_ERROR]) + abs(x[at.REAR_ERROR]), LARGEST_MISS)
     alarm = max(missed - ordinary, 0.0)
@@ -152,7 +152,7 @@ def restart(f: Record, i: int, value: float, spread: float) -> None:
 @kernel
 def most_grip(f: Record, used: float) -> float:
     """The largest grip state that this much used friction speaks for."""
-    return math.log((SPARE_GRIP[0] * used + SPARE_GRIP[1]) / f.own_friction)
+    return math.log((PEAK_OVER_USED * used + SPARE_GRIP) / f.own_friction)
 
 
 @large_kernel

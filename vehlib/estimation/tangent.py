@@ -7,6 +7,7 @@ TIRE_NUDGE = 1e-6
 """A tire's slopes are taken over this much slip, and this share of its grip."""
 INPUTS, FORCES, BY_SLIP, BY_GRIP = range(4)
 """The rows of a wheel's tangent: its slip, grip and stiffness; its Fx, Fy and Mz; and their slopes."""
+SLIP, GRIP, STIFFNESS = FX, FY, MZ = range(3)
 
 
 @kernel
@@ -15,17 +16,17 @@ def set_tangents(f: Record) -> None:
     wheels = car_of(f)[1]
     for i, wheel in enumerate(wheels):
         inputs = f.tangents[i, INPUTS]
-        inputs[0], inputs[1], inputs[2] = wheel.felt_tan_alpha, wheel.grip, wheel.stiffness
+        inputs[SLIP], inputs[GRIP], inputs[STIFFNESS] = wheel.felt_tan_alpha, wheel.grip, wheel.stiffness
     for row in (BY_GRIP, BY_SLIP, FORCES):
         for i, wheel in enumerate(wheels):
-            wheel.felt_tan_alpha = f.tangents[i, INPUTS, 0] + TIRE_NUDGE * (row == BY_SLIP)
-            wheel.grip = f.tangents[i, INPUTS, 1] * (1.0 + TIRE_NUDGE * (row == BY_GRIP))
+            wheel.felt_tan_alpha = f.tangents[i, INPUTS, SLIP] + TIRE_NUDGE * (row == BY_SLIP)
+            wheel.grip = f.tangents[i, INPUTS, GRIP] * (1.0 + TIRE_NUDGE * (row == BY_GRIP))
         set_forces(f)
         for i, wheel in enumerate(wheels):
-            f.tangents[i, row, 0], f.tangents[i, row, 1], f.tangents[i, row, 2] = wheel.fx, wheel.fy, wheel.mz
+            f.tangents[i, row, FX], f.tangents[i, row, FY], f.tangents[i, row, MZ] = wheel.fx, wheel.fy, wheel.mz
     for i in range(len(wheels)):
         for row in (BY_SLIP, BY_GRIP):
-            for k in range(3):
+            for k in (FX, FY, MZ):
                 f.tangents[i, row, k] = (f.tangents[i, row, k] - f.tangents[i, FORCES, k]) * (1 / TIRE_NUDGE)
 
 
@@ -37,9 +38,9 @@ def follow_tangents(f: Record) -> None:
     """
     for i, wheel in enumerate(car_of(f)[1]):
         t = f.tangents[i]
-        slip = wheel.felt_tan_alpha - t[INPUTS, 0]
-        stiffer = wheel.stiffness / t[INPUTS, 2]
-        more_grip = wheel.grip / t[INPUTS, 1] - stiffer
-        wheel.fx = t[FORCES, 0] * stiffer + t[BY_SLIP, 0] * slip + t[BY_GRIP, 0] * more_grip
-        f.tire_fy[i] = t[FORCES, 1] * stiffer + t[BY_SLIP, 1] * slip + t[BY_GRIP, 1] * more_grip
-        wheel.mz = t[FORCES, 2] * stiffer + t[BY_SLIP, 2] * slip + t[BY_GRIP, 2] * more_grip
+        slip = wheel.felt_tan_alpha - t[INPUTS, SLIP]
+        stiffer = wheel.stiffness / t[INPUTS, STIFFNESS]
+        more_grip = wheel.grip / t[INPUTS, GRIP] - stiffer
+        wheel.fx = t[FORCES, FX] * stiffer + t[BY_SLIP, FX] * slip + t[BY_GRIP, FX] * more_grip
+        f.tire_fy[i] = t[FORCES, FY] * stiffer + t[BY_SLIP, FY] * slip + t[BY_GRIP, FY] * more_grip
+        wheel.mz = t[FORCES, MZ] * stiffer + t[BY_SLIP, MZ] * slip + t[BY_GRIP, MZ] * more_grip

@@ -9,9 +9,9 @@ import pandas as pd
 from vehlib.fitting.laws import TITLES
 from vehlib.fitting.result import misfit
 from vehlib.fitting.stages import FORCES, Stages
-from vehlib.fitting.sweeps import LOAD_STEP, Rows, variety
+from vehlib.fitting.sweeps import LOAD_STEP, Rows, take, variety
 from vehlib.fitting.terms import ASSUMED_RATIO, PEAK_SLOPE_SHAPE, SLIP
-from vehlib.tires import Forces, MeasuredTire, TirTire
+from vehlib.tires import MeasuredTire, TirTire
 from vehlib.tires.tire import RIG_SPEED
 
 Range = Mapping[str, tuple[float, float]]
@@ -44,7 +44,7 @@ def measured_range(stages: Stages) -> dict[str, tuple[float, float]]:
 
 
 def _variety(stages: Stages, force: str) -> set[str]:
-    return variety({name: column[stages.used[force]] for name, column in stages.rows.items()}, SLIP[force])
+    return variety(take(stages.rows, stages.used[force]), SLIP[force])
 
 
 def not_identified(stages: Stages) -> dict[str, str]:
@@ -60,7 +60,7 @@ def not_identified(stages: Stages) -> dict[str, str]:
             continue
         short = [f"{load:.0f}" for load, seen in stages.peak_seen[force].items() if not seen]
         if len(short) == len(stages.peak_seen[force]):
-            shape = stages.values.get(PEAK_SLOPE_SHAPE[force][2])
+            shape = stages.values.get(PEAK_SLOPE_SHAPE[force].shape)
             how = f"with C held at {shape:g}" if shape else "along the law's own curve"
             found[f"{force} peak"] = (
                 f"The peak of {label} is not identified: the data stops short of it, so it is extrapolated {how}. "
@@ -167,17 +167,17 @@ def parameters(stages: Stages, tire: MeasuredTire, table: pd.DataFrame) -> pd.Da
     law = stages.law
     finished = tire.coefficients if isinstance(tire, TirTire) else stages.values
 
-    def changed(changes: dict[str, float], rows: Rows) -> Any:
+    def changed(force: str, changes: dict[str, float], rows: Rows) -> Any:
         if isinstance(tire, TirTire):
-            return tire.trial_forces(changes, *rows.values())
-        return law.forces(stages.values | changes, rows)
+            return getattr(tire.trial_forces(changes, *rows.values()), force)
+        return law.force(force, stages.values | changes, rows)
 
     for force, solution in stages.solutions.items():
         rows = table[stages.used[force] & ~table[f"{force}_outlier"]]
         every = 1 + len(rows) // SENSITIVITY_ROWS
         inputs = {name: rows[name].to_numpy()[::every] for name in ("kappa", "alpha", "fz", "camber")}
-        axis, peak = Forces._fields.index(force), np.abs(rows[f"{force}_fit"]).max()
-        base, offered = changed({}, inputs)[axis], {term.key: i for i, term in enumerate(solution.guess.terms)}
+        peak = np.abs(rows[f"{force}_fit"]).max()
+        base, offered = changed(force, {}, inputs), {term.key: i for i, term in enumerate(solution.guess.terms)}
 
         # The search's own values map to the tire's coefficients, and so does their covariance.
         now, step = law.coefficients(stages.values), 1e-6
@@ -194,7 +194,7 @@ def parameters(stages: Stages, tire: MeasuredTire, table: pd.DataFrame) -> pd.Da
                 status = status if solution.factors.get(term.group, 1.0) else "not needed"
             elif not value:
                 continue
-            change = changed({term.key: value * (1 + NUDGE)}, inputs)[axis] - base
+            change = changed(force, {term.key: value * (1 + NUDGE)}, inputs) - base
             sensitivity = np.sqrt(np.mean(change**2)) / peak
             if term.key not in listed or sensitivity > listed[term.key][-1]:  # both forces may share a term
                 listed[term.key] = force, term.meaning, value, deviation, status, sensitivity

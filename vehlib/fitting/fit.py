@@ -11,12 +11,12 @@ import pandas as pd
 
 from vehlib.errors import InputError, ValidityWarning, naming
 from vehlib.fitting import account
+from vehlib.fitting.channel import outliers
 from vehlib.fitting.laws import TITLES, Table
 from vehlib.fitting.result import TireFit, range_text
 from vehlib.fitting.rig import Source, place_of, read_rig
-from vehlib.fitting.solver import outliers, take
 from vehlib.fitting.stages import FARTHEST, FORCES, Stages
-from vehlib.fitting.sweeps import PRESSURE_STEP, levels, load_levels, nearest
+from vehlib.fitting.sweeps import PRESSURE_STEP, levels, load_levels, nearest, take
 from vehlib.fitting.terms import PLATEAU, SLIP, TERMS, WEIGHT_KEYS, coefficients
 from vehlib.tires import MeasuredTire, TirTire
 from vehlib.tires.fitted import ORDINARY_SLIP

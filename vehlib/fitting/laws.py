@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from vehlib.fitting.sweeps import Rows
+from vehlib.fitting.sweeps import Rows, take
 from vehlib.fitting.terms import (
     ASSUMED_RATIO,
     PEAK_SLOPE_SHAPE,
@@ -21,7 +21,7 @@ from vehlib.fitting.terms import (
     coefficients,
     table_terms,
 )
-from vehlib.tires import DugoffTire, MagicTire, Tire, TirTire, UniTire
+from vehlib.tires import DugoffTire, Forces, MagicTire, Tire, TirTire, UniTire
 from vehlib.tires.contact import Rig, evaluate
 from vehlib.tires.table import TableTire
 from vehlib.tires.tire import RIG_SPEED
@@ -50,10 +50,11 @@ SEARCHED = (*USUAL, "FNOMIN", "UNLOADED_RADIUS")
 _searched = operator.itemgetter(*SEARCHED)
 
 
-def _run(carrier: Tire, packed: np.ndarray, rows: Rows) -> np.ndarray:
-    """Fx, Fy and Mz, stacked, from the compiled law of `carrier` with other numbers."""
+def _run(carrier: Tire, packed: np.ndarray, rows: Rows, force: str) -> np.ndarray:
+    """One force in each row, from the compiled law of `carrier` with other numbers."""
     inputs = (rows[name] for name in ("kappa", "alpha", "fz", "camber"))
-    return np.array(evaluate(carrier.equations, carrier.model, packed, Rig(RIG_SPEED), *inputs))
+    forces = Forces(*evaluate(carrier.equations, carrier.model, packed, Rig(RIG_SPEED), *inputs))
+    return np.asarray(getattr(forces, force))
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ class Formula:
             packed[key] = value
         return packed.view(float), np.array([(packed.dtype.names or ()).index(key) for key in SEARCHED])
 
-    def forces(self, values: Values, rows: Rows) -> np.ndarray:
-        """Fx, Fy and Mz, stacked, in each row."""
+    def force(self, force: str, values: Values, rows: Rows) -> np.ndarray:
+        """Fx, Fy or Mz in each row."""
         tire, (blank, places) = self._carrier, self._blank
         floats = blank.copy()  # far quicker to copy and fill than a record of 250 named fields
         floats[places] = np.fromiter(_searched(coefficients(values)), float, len(places))
@@ -88,11 +89,11 @@ class Formula:
         if PLATEAU in values:
             packed[PLATEAU] = values[PLATEAU]
         if not rows["dpi"].any():
-            return _run(tire, packed, rows)
-        forces = np.empty((3, len(rows["fz"])))
+            return _run(tire, packed, rows, force)
+        forces = np.empty(len(rows["fz"]))
         for dpi in np.unique(rows["dpi"]):
             packed["dpi"], here = dpi, rows["dpi"] == dpi
-            forces[:, here] = _run(tire, packed, {name: column[here] for name, column in rows.items()})
+            forces[here] = _run(tire, packed, take(rows, here), force)
         return forces
 
 
@@ -143,8 +144,8 @@ class Table:
         table = np.array(terms)
         return np.asarray(table[:, :1] * np.exp(table[:, 1:] @ self._powers))
 
-    def forces(self, values: Values, rows: Rows) -> np.ndarray:
-        """Fx, Fy and Mz, stacked, in each row."""
+    def force(self, force: str, values: Values, rows: Rows) -> np.ndarray:
+        """Fx, Fy or Mz in each row."""
         packed, pieces = self._carrier.packed.copy(), TABLE_LOADS - 1
         mu_x, cx, mu_y, cy = self._columns(values)
         packed["knots"][0, :pieces] = self.loads[:-1]
@@ -152,7 +153,7 @@ class Table:
         for key in self._own:
             packed[key] = values[key]
         inside = np.minimum(np.maximum(rows["fz"], self.loads[0]), self.loads[-1])  # only stray rows lie outside
-        return np.asarray(_run(self._carrier, packed, {**rows, "fz": inside}) * (rows["fz"] / inside))
+        return np.asarray(_run(self._carrier, packed, {**rows, "fz": inside}, force) * (rows["fz"] / inside))
 
     def tire(self, values: Values, name: str, radius: float | None) -> TableTire:
         """The finished tire."""

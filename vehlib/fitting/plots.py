@@ -8,7 +8,7 @@ import pandas as pd
 from vehlib.errors import InputError
 from vehlib.fitting.sweeps import LOAD_STEP, PRESSURE_STEP, ZERO, levels, load_levels
 from vehlib.fitting.terms import OTHER_SLIP, SLIP
-from vehlib.plots.curves import add_legend, new_axes
+from vehlib.plots.curves import add_legend, panels
 from vehlib.plots.style import COLORS, GUIDE, LINESTYLES
 from vehlib.tires import TirTire
 from vehlib.units import DEG, QUANTITIES
@@ -61,7 +61,7 @@ def plot_fit(fit: "TireFit", force: str | None = None, axes: Any = None) -> Any:
     if force is not None and force not in fit.residuals.index:
         raise InputError(f"force: {force!r} was not fitted. Choose from: {', '.join(fit.residuals.index)}.")
     forces = [force] if force else list(fit.residuals.index)
-    axes = new_axes(2 * len(forces), height=2.9) if axes is None else axes
+    axes = panels(axes, 2 * len(forces), height=2.9)
     loads = load_levels(fit.data["fz"].to_numpy())
     for name, (left, right) in zip(forces, np.reshape(axes, (-1, 2)), strict=False):
         slip, other, rows = SLIP[name], OTHER_SLIP[name], _used(fit, name)
@@ -85,7 +85,7 @@ def plot_setting(fit: "TireFit", setting: str, axes: Any = None) -> Any:
     """Data and curves at the load nearest the nominal, for each tested ``"alpha"`` (combined slip) or ``"camber"``."""
     slip, other = ("kappa", "camber") if setting == "alpha" else ("alpha", "kappa")
     forces = [force for force in fit.residuals.index if setting == "alpha" or SLIP[force] == slip][:2]
-    axes = new_axes(len(forces), height=2.9) if axes is None else axes
+    axes = panels(axes, len(forces), height=2.9)
     loads = load_levels(fit.data["fz"].to_numpy())
     load = loads[np.abs(loads - fit.tire.typical_load).argmin()]
     swept = _near(fit.data[fit.data[slip].abs() > ZERO[slip]], "fz", load)
@@ -104,7 +104,7 @@ def plot_setting(fit: "TireFit", setting: str, axes: Any = None) -> Any:
 
 def plot_sensitivity(fit: "TireFit", count: int = 12, ax: Any = None) -> Any:
     """The `count` coefficients that move the forces most."""
-    ax = new_axes(1, height=0.25 * count + 0.3)[0] if ax is None else ax
+    ax = np.ravel(panels(ax, 1, height=0.25 * count + 0.3))[0]
     top = fit.parameters.head(count)[::-1]
     ax.barh(top.index + ": " + top["force"].str.capitalize() + " " + top["meaning"], 100 * top["sensitivity"])
     ax.set(xlabel="Sensitivity [% of the peak]")

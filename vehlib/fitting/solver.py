@@ -10,26 +10,17 @@ then estimates the noise again from the residuals, and weighs the evidence for e
 import copy
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.optimize import least_squares, nnls
+from scipy.optimize import least_squares
 
+from vehlib.fitting.channel import STEP, Channel
 from vehlib.fitting.laws import ELLIPSE, Law
-from vehlib.fitting.sweeps import Rows, rig_errors
-from vehlib.fitting.terms import SLIP, Term
-from vehlib.tires import Forces
+from vehlib.fitting.sweeps import Rows, take
+from vehlib.fitting.terms import Term
 
-STEP = 1e-6
-"""The step of a finite difference, as a share of the term's spread or as a slip."""
-FIRST_NOISE, LEAST_NOISE = 0.03, 2e-4
-"""Noise over the peak: the first guess, and a floor that keeps the weights of exact data finite."""
-OUTLIER, LEAST_OUTLIER = 4.0, 0.05
-"""An outlier is off by this many times the noise, and by this share of the peak, which mere misfit is not."""
-WILD = 10.0
-"""A reading of this many peaks is a logger's mark for a fault, and would swamp the cost of the first round."""
 SPREADS = {0.0: 0.0, 0.3: 0.5, 1.0: 0.5, 3.0: 1.5}
 """The factors that a group may put on its spreads, each with the evidence (a natural logarithm) that it must earn."""
 RIG_DOUBT = 4.0
@@ -41,18 +32,6 @@ AT_BOUND = 1e-3
 _EVIDENCE = operator.attrgetter("evidence")
 SEARCH_ROWS, FINAL_ROWS = 2500, 25_000
 """The rows drawn for the search and for the last round. With that many, 2 % of noise leaves under 0.1 % of error."""
-
-
-def take(rows: Rows, which: np.ndarray) -> dict[str, np.ndarray]:
-    """Some of the rows."""
-    return {name: column[which] for name, column in rows.items()}
-
-
-def peak_at_load(rows: Rows, force: str) -> np.ndarray:
-    """About the largest force that the data has at each row's load. A few outliers do not move it."""
-    scale = rows["fz"] ** (2 if force == "mz" else 1)  # the trail grows with the load too
-    size = np.abs(rows[force] / scale)
-    return np.asarray(np.quantile(size[size > 0], 0.85) * scale)
 
 
 class Guess(NamedTuple):
@@ -77,54 +56,8 @@ class Solution(NamedTuple):
     rig_errors: dict[str, dict[str, np.ndarray]]
     """For each force, what each error of the rig added to its rows."""
     evidence: float
-    channels: list["_Channel"]
+    channels: list[Channel]
     """The rows, noise and outliers by which that evidence was weighed."""
-
-
-@dataclass
-class _Channel:
-    """The rows of one force, with what is known so far about their errors."""
-
-    force: str
-    rows: Rows
-
-    def __post_init__(self) -> None:
-        self.peak = peak_at_load(self.rows, self.force)
-        self.noise = FIRST_NOISE * self.peak
-        self.kept = np.abs(self.rows[self.force]) < WILD * np.maximum(self.peak, self.peak.mean())
-        self.removed: dict[str, np.ndarray] = {}
-
-    def model(self, values: Mapping[str, float], law: Law, **moved: np.ndarray) -> np.ndarray:
-        return np.asarray(law.forces(values, {**self.rows, **moved})[Forces._fields.index(self.force)])
-
-    def error_shapes(self, values: Mapping[str, float], law: Law) -> dict[str, np.ndarray]:
-        slip, force = SLIP[self.force], self.model(values, law)
-        slope = (self.model(values, law, **{slip: self.rows[slip] + STEP}) - force) / STEP
-        shapes = dict(rig_errors(self.rows, slip, force, slope, self.peak))
-        if self.force == "mz":  # its formula follows real tires too loosely to tell a constant from its own misfit
-            shapes.pop("zero offset", None)
-        return shapes
-
-    def residual(self, values: Mapping[str, float], law: Law) -> np.ndarray:
-        return np.asarray(self.rows[self.force] - self.model(values, law) - sum(self.removed.values()))
-
-    def judge(self, residual: np.ndarray, unknowns: float) -> None:
-        """Estimate the noise, which may grow with the load, and find the outliers."""
-        size, basis = np.abs(residual), np.stack([np.full_like(self.peak, self.peak.mean()), self.peak], 1)
-        noise = np.full_like(size, 1.48 * np.median(size))  # a normal distribution's deviation, from its median size
-        usable = size <= np.maximum(2 * OUTLIER * noise, LEAST_OUTLIER * self.peak)
-        for _ in range(2):
-            noise = basis @ nnls(basis[usable], size[usable])[0] * np.sqrt(np.pi / 2)  # and from its mean size
-            noise = np.maximum(noise, np.maximum(0.3 * noise.mean(), LEAST_NOISE * self.peak))
-            usable = size <= np.maximum(OUTLIER * noise, LEAST_OUTLIER * self.peak)
-        self.noise, self.kept = noise / np.sqrt(max(1 - unknowns / usable.sum(), 0.25)), usable
-
-
-def outliers(rows: Rows, force: str, residual: np.ndarray) -> np.ndarray:
-    """The rows whose residual is far beyond the noise."""
-    channel = _Channel(force, rows)
-    channel.judge(residual, 0)
-    return ~channel.kept
 
 
 def _posterior(normal: np.ndarray, pull: np.ndarray, factors: np.ndarray) -> tuple[float, np.ndarray]:
@@ -166,7 +99,7 @@ class _Problem:
     def draw(self, count: int) -> None:
         generator = np.random.default_rng(0)
         self.channels = [
-            _Channel(force, take(rows, np.sort(generator.permutation(len(rows[force]))[:count])))
+            Channel(force, take(rows, np.sort(generator.permutation(len(rows[force]))[:count])))
             for force, rows in self.data.items()
         ]
 
@@ -222,7 +155,7 @@ class _Problem:
         for channel in self.channels:
             channel.judge(channel.residual(self.values, self.law), len(self.terms) / len(self.channels) / 2)
 
-    def rig_errors(self, channel: _Channel) -> dict[str, np.ndarray]:
+    def rig_errors(self, channel: Channel) -> dict[str, np.ndarray]:
         shapes = channel.error_shapes(self.values, self.law)
         return {
             name: shape @ amounts
@@ -309,5 +242,5 @@ def _finish(problem: _Problem) -> Solution:
     problem.judge()
     spreads = [term.spread for term in problem.terms]
     covariance = problem.weigh(choose=False) * np.outer(spreads, spreads)
-    removed = {force: problem.rig_errors(_Channel(force, rows)) for force, rows in data.items()}
+    removed = {force: problem.rig_errors(Channel(force, rows)) for force, rows in data.items()}
     return Solution(problem.values, problem.guess, problem.factors, covariance, removed, *weighed)

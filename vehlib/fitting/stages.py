@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vehlib.errors import InputError
+from vehlib.fitting.channel import peak_at_load
 from vehlib.fitting.laws import ELLIPSE, TABLES, WEIGHTS, Law, Table
-from vehlib.fitting.solver import Guess, Solution, challenge, peak_at_load, solve, take
-from vehlib.fitting.sweeps import Rows, is_on, load_levels, motion, variety
+from vehlib.fitting.solver import Guess, Solution, challenge, solve
+from vehlib.fitting.sweeps import Rows, is_on, load_levels, motion, take, variety
 from vehlib.fitting.terms import (
     ASSUMED_RATIO,
     FAMILIES,
@@ -20,7 +21,6 @@ from vehlib.fitting.terms import (
     USUAL,
     Term,
 )
-from vehlib.tires import Forces
 from vehlib.tires.fitted import FRICTION_RANGE, SLOPE_RANGE
 
 FORCES = ("fy", "fx")
@@ -120,7 +120,7 @@ class Stages:
     def _without_shape(self, force: str, terms: list[Term]) -> list[Term]:
         """C shapes the curve past its peak, so it is held if the data stops short of that."""
         is_held = force in self.peak_seen and not any(self.peak_seen[force].values())
-        return [term for term in terms if not (is_held and term.key == PEAK_SLOPE_SHAPE[force][2])]
+        return [term for term in terms if not (is_held and term.key == PEAK_SLOPE_SHAPE[force].shape)]
 
     def _start(self, force: str, rows: Rows) -> dict[str, float]:
         """D from the peak, the usual C and E, and the slope that then comes closest."""
@@ -135,7 +135,7 @@ class Stages:
         values, sign = self.values | {peak_key: friction}, math.copysign(1, USUAL[slope_key])
 
         def misfit(slope: float) -> float:
-            forces = ELLIPSE.forces(values | {slope_key: sign * slope}, rows)[Forces._fields.index(force)]
+            forces = ELLIPSE.force(force, values | {slope_key: sign * slope}, rows)
             return float(np.abs(forces - rows[force]).sum())
 
         slope = min(np.geomspace(SLOPE_RANGE[0] / 10, SLOPE_RANGE[1] * 10, 31), key=misfit)
@@ -174,11 +174,8 @@ class Stages:
         slips = np.linspace(0, FARTHEST[force], 251)
         rows = {name: np.zeros(2 * len(slips)) for name in ("kappa", "alpha", "camber", "dpi")}
         rows |= {SLIP[force]: np.concatenate([slips, -slips]), "fz": np.full(2 * len(slips), load)}
-        positive, negative = (
-            (ELLIPSE if self.law is WEIGHTS else self.law)
-            .forces(self.values, rows)[Forces._fields.index(force)]
-            .reshape(2, -1)
-        )
+        law = ELLIPSE if self.law is WEIGHTS else self.law
+        positive, negative = law.force(force, self.values, rows).reshape(2, -1)
         return slips, np.abs(positive - negative) / 2
 
     def _keep(self, solution: Solution, *forces: str) -> None:
@@ -188,10 +185,11 @@ class Stages:
     def _assume(self, measured: str) -> None:
         """Give the other force the usual shape, with a peak and a slope in the usual proportion."""
         (other,) = set(FORCES) - {measured}
-        (peak_key, slope_key, _), own_slope = PEAK_SLOPE_SHAPE[other], self.values[PEAK_SLOPE_SHAPE[measured][1]]
-        nominal = self.values["FNOMIN"]
-        self.values[peak_key] = self.curve(measured, nominal)[1].max() / nominal * ASSUMED_RATIO[other][0]
-        self.values[slope_key] = -own_slope * ASSUMED_RATIO[other][1]
+        (peak_key, slope_key, _), own_slope = PEAK_SLOPE_SHAPE[other], self.values[PEAK_SLOPE_SHAPE[measured].slope]
+        nominal, (peak_ratio, slope_ratio) = self.values["FNOMIN"], ASSUMED_RATIO[other]
+        _, sizes = self.curve(measured, nominal)
+        self.values[peak_key] = sizes.max() / nominal * peak_ratio
+        self.values[slope_key] = -own_slope * slope_ratio
 
     def _combined(self, measured: list[str]) -> None:
         """Fit everything again to all the rows, with the format's weights and with an ellipse, and keep the closer."""

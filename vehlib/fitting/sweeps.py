@@ -26,6 +26,11 @@ RETURN_SHARE = 0.25
 """A test sweeps both ways if each direction has this share of its rows."""
 
 
+def take(rows: Rows, which: np.ndarray) -> dict[str, np.ndarray]:
+    """Some of the rows."""
+    return {name: column[which] for name, column in rows.items()}
+
+
 def levels(values: np.ndarray, width: float) -> np.ndarray:
     """The settings, in rising order, about which `values` gather within `width`."""
     left, found = np.sort(values), list[float]()

@@ -21,6 +21,14 @@ class Term(NamedTuple):
     high: float = math.inf
 
 
+class CurveKeys(NamedTuple):
+    """The coefficients that set the peak, the slope and the shape C of one force."""
+
+    peak: str
+    slope: str
+    shape: str
+
+
 FX = (
     Term("PDX1", "peak friction", 1.0, 0.4, low=0.02, high=5),
     Term("PKX1", "slope over load", 20.0, 50.0, low=1, high=300),
@@ -146,7 +154,7 @@ SLIP = {"fx": "kappa", "fy": "alpha", "mz": "alpha"}
 PLATEAU = "max_kappa"
 """The law's name for KPUMAX. A locked tire keeps its force, and the format can say so only by ending its range."""
 OTHER_SLIP = {"fx": "alpha", "fy": "kappa", "mz": "kappa"}
-PEAK_SLOPE_SHAPE = {"fx": ("PDX1", "PKX1", "PCX1"), "fy": ("PDY1", "PKY1", "PCY1")}
+PEAK_SLOPE_SHAPE = {"fx": CurveKeys("PDX1", "PKX1", "PCX1"), "fy": CurveKeys("PDY1", "PKY1", "PCY1")}
 USUAL = {term.key: term.usual for terms in TERMS.values() for term in terms}
 WEIGHT_KEYS = {term.key for term in FX + FY if "weights" in term.needs}
 ASSUMED_RATIO = {"fx": (1.05, 1.3), "fy": (1 / 1.05, 1 / 1.3)}
@@ -158,10 +166,11 @@ _UNITIRE = (
     Term("fall_speed", "sliding speed at which friction falls", 3.0, 2.0, "", "fall", 0.5, 20),
     Term("fall_rate", "sharpness of that fall", 0.8, 0.4, "", "fall", 0.2, 3),
 )
+_BY_KEY = {term.key: term for term in FX + FY}
 SHAPES: dict[str, dict[str, tuple[Term, ...]]] = {
     "magic": {
-        "fx": (FX[2]._replace(key="shape_x", low=1), FX[3]._replace(key="curvature_x")),
-        "fy": (FY[2]._replace(key="shape_y", low=1), FY[3]._replace(key="curvature_y")),
+        "fx": (_BY_KEY["PCX1"]._replace(key="shape_x", low=1), _BY_KEY["PEX1"]._replace(key="curvature_x")),
+        "fy": (_BY_KEY["PCY1"]._replace(key="shape_y", low=1), _BY_KEY["PEY1"]._replace(key="curvature_y")),
     },
     "unitire": {"fx": _UNITIRE, "fy": _UNITIRE},
     "dugoff": {"fx": (), "fy": ()},

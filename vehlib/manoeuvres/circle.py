@@ -20,8 +20,8 @@ from vehlib.simulation import Command, Driver, Plan, Run, Schedule, View
 from vehlib.simulation.manoeuvre import ForwardSpeed
 from vehlib.vehicle import Bicycle, Model, Vehicle
 
-Radius = Annotated[float, within(3, 2000, "m")]
-USUAL_RADIUS = 100.0
+USUAL_RADIUS, LARGEST_RADIUS = 100.0, 2000.0
+Radius = Annotated[float, within(3, LARGEST_RADIUS, "m")]
 LARGEST_STEP, FEWEST_STEPS = 0.5, 20
 """The steps of lateral acceleration are at most this in m/s^2, and at least this many reach the road's friction."""
 OVERRUN = 1.5
@@ -34,6 +34,8 @@ LOST = 0.25
 """The run ends when the curvature or the speed is off by this share, or the rear slides by this many radians."""
 STEADY = 0.02
 """The share by which a steady turn may miss its radius and ay = v r, change in a second, or speed up against ay."""
+GRADIENTS = {"understeer_gradient": "understeer_angle", "sideslip_gradient": "sideslip", "roll_gradient": "roll"}
+"""Each gradient is the slope of a signal against the lateral acceleration."""
 LINEAR_RANGE = 0.4
 """Gradients are fitted up to this share of the highest steady lateral acceleration."""
 LEVEL = 0.001
@@ -132,8 +134,8 @@ class SteadyCircle(Turning):
         else:
             require_free_speed(model, "speed up on a circle")
             radius = abs(bicycle.wheelbase) / math.tan(self.steer) if self.steer else self.radius or USUAL_RADIUS
-            if radius > 2000:
-                raise InputError(f"steer: it turns on a radius of {radius:.0f} m. Steer more, for 2000 m at most.")
+            if radius > LARGEST_RADIUS:
+                raise InputError(f"steer: it turns on a radius of {radius:.0f} m. Steer more.")
             first_speed = math.sqrt(step * radius)
             count = math.ceil(OVERRUN * most_ay(model, math.sqrt(2 * grip * radius)) / step)
             if self.steer:  # understeer widens the circle, so the limit takes more speed
@@ -181,22 +183,23 @@ class SteadyCircle(Turning):
         """The three gradients, and the limit."""
         points = self.points(run)
         linear = points["ay"] <= LINEAR_RANGE * points["ay"].max(initial=0)
-        angles = {"understeer_gradient": "understeer_angle", "roll_gradient": "roll", "sideslip_gradient": "sideslip"}
         gradients = {
             name: float(np.polyfit(points["ay"][linear], points[angle][linear], 1)[0]) if linear.sum() > 1 else math.nan
-            for name, angle in angles.items()
+            for name, angle in GRADIENTS.items()
         }
         return {**gradients, "limit_ay": self._limit(run)}
 
     def _limit(self, run: Run) -> float:
         steady_ay = np.where(is_steady(run, self._curvature), np.abs(run["ay"]), 0)
-        top, used = steady_ay.argmax(), [abs(load_transfer_ratio(run)[steady_ay.argmax()])]
-        for index, axle in enumerate(run.vehicle.axles):
-            fx, fy, fz, grip = (run[name][top, 2 * index : 2 * index + 2] for name in ("fx", "fy", "fz", "grip"))
+        top = steady_ay.argmax()
+        used = [abs(load_transfer_ratio(run)[top])]
+        by_axle = (run[name][top].reshape(-1, 2) for name in ("fx", "fy", "fz", "grip"))
+        for axle, fx, fy, fz, grip in zip(run.vehicle.axles, *by_axle, strict=True):
             if axle.tire.saturates and fz.any():
                 _, _, mu_x, mu_y = axle.tire.characteristics(fz[fz > 0])
                 used.append(np.hypot(fx[fz > 0] / mu_x, fy[fz > 0] / mu_y).sum() / (fz @ grip))
-        spun = abs(run["alpha"][-1, -1]) > max(LOST / 2, abs(run["alpha"][-1, 0]))
+        front_slip, *_, rear_slip = np.abs(run["alpha"][-1])
+        spun = rear_slip > max(LOST / 2, front_slip)
         step_before = np.interp(run["time"][-1] - STEP_TIME, run["time"], np.abs(run["ay"]))
         still_rising = steady_ay[-1] > (1 + LEVEL) * step_before
         no_grip_left = max(used) > NEAR_LIMIT or run["kappa"][top].max() > WHEELSPIN

@@ -51,9 +51,10 @@ def _across(tails: np.ndarray, noses: np.ndarray, x: float) -> np.ndarray:
 def cones_hit(run: Run, lanes: tuple[Lane, ...]) -> np.ndarray:
     """Whether each cone of `cone_positions` was hit. Every cone of a lane that was missed or left unfinished counts."""
     points = (run["x"] + 1j * run["y"])[:, None] + np.exp(1j * run["yaw"])[:, None] * corners(run.vehicle)
+    tails, noses = points[:, ::2], points[:, 1::2]
     hit = np.zeros((len(lanes), 2, CONES_PER_EDGE), bool)
     for lane, (right, left) in zip(lanes, hit, strict=True):
-        ends = (_across(points[:, ::2], points[:, 1::2], x) for x in (lane.start, lane.end))
+        ends = (_across(tails, noses, x) for x in (lane.start, lane.end))
         beside = np.concatenate([points[(points.real >= lane.start) & (points.real <= lane.end)], *ends])
         nearest = np.rint((beside.real - lane.start) / (lane.end - lane.start) * (CONES_PER_EDGE - 1)).astype(int)
         right[nearest[beside.imag < lane.right]] = True

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from vehlib.errors import InputError
 from vehlib.manoeuvres.cruise import PEDAL_TIME
 from vehlib.manoeuvres.direction import LEAD_IN, require_free_speed
 from vehlib.parameters import parameters, within
@@ -45,6 +46,11 @@ class Launch(Manoeuvre):
     duration: Annotated[float, within(LEAD_IN + PEDAL_TIME, MAX_DURATION, "s", "The brake is held for 1 s.")] = 6.0
     throttle: Annotated[float, within(0, 1, hint="Half throttle is 0.5.")] = 1.0
     pedal_gap: Annotated[float, within(0, 10, "s")] = 0.0
+
+    def __post_init__(self) -> None:
+        """Check that the throttle is pressed at all."""
+        if LEAD_IN + self.pedal_gap >= self.duration:
+            raise InputError("pedal_gap: the run would end before the throttle is pressed. Give a longer duration.")
 
     def plan(self, model: Model) -> Plan:
         """Schedule the two pedals."""

@@ -9,7 +9,7 @@ from vehlib.compiled import Record, kernel, record
 from vehlib.errors import InputError
 from vehlib.manoeuvres.cruise import cruise, speed_driver
 from vehlib.manoeuvres.direction import DIRECTIONS, LEAD_IN, Turning
-from vehlib.manoeuvres.feel import STEERING_LOCK
+from vehlib.manoeuvres.feel import STEERING_LOCK, bicycle_on
 from vehlib.manoeuvres.series import run_quietly
 from vehlib.parameters import parameters, within
 from vehlib.simulation import Command, Driver, Plan, Run, Schedule, View
@@ -20,9 +20,13 @@ from vehlib.vehicle import Model, Vehicle
 TEST_SPEED: float = 80 * KPH
 REFERENCE_AY = 0.3 * G
 FITTED_AY = (0.1 * G, 0.375 * G)
-"""The straight line is fitted between these lateral accelerations."""
+"""The straight line is fitted between these lateral accelerations. The regulation names no range."""
 STRAIGHTNESS = 0.9
 """A line that explains less than this share of the variance does not describe a vehicle, which is near its limit."""
+USUAL_RATE, RATES = 13.5 * DEG, (0.01, 5.0)
+"""Of the steering wheel: the standard's, and the range, rad/s."""
+SHORTEST_RAMP = 0.5
+"""The standard's rate suits cars. Where it would reach 0.3 g sooner than this, in s, as in a kart, it is lowered."""
 
 QUANTITIES.update(
     reference_steer=in_degrees("Road-wheel angle for 0.3 g"),
@@ -56,7 +60,7 @@ class SlowlyIncreasingSteer(Turning):
     """
 
     speed: ForwardSpeed = TEST_SPEED
-    steering_wheel_rate: Annotated[float, within(0.01, 5, "rad/s", "For deg/s, write 13.5 * vl.DEG.")] = 13.5 * DEG
+    steering_wheel_rate: Annotated[float, within(*RATES, "rad/s", "For deg/s, write 13.5 * vl.DEG.")] = USUAL_RATE
     final_ay: Annotated[float, within(0.45 * G, 100, "m/s^2", "For 0.5 g, write 0.5 * vl.G.")] = 0.5 * G
 
     def plan(self, model: Model) -> Plan:
@@ -93,7 +97,9 @@ def reference_steer(vehicle: Vehicle, **simulate_arguments: Any) -> float:
     InputError
         If the vehicle has too little grip on this road to give that angle.
     """
-    runs = [run_quietly(vehicle, SlowlyIncreasingSteer(direction=way), **simulate_arguments) for way in DIRECTIONS]
+    linear = abs(bicycle_on(Model(vehicle)).steer_for(REFERENCE_AY, TEST_SPEED)) * vehicle.steering_ratio
+    ramp = SlowlyIncreasingSteer(steering_wheel_rate=np.clip(linear / SHORTEST_RAMP, RATES[0], USUAL_RATE))
+    runs = [run_quietly(vehicle, ramp.replace(direction=way), **simulate_arguments) for way in DIRECTIONS]
     for run in runs:
         if math.isnan(run.metrics["reference_steer"]):
             raise InputError(f"road: {run.warnings[-1]} This test is sized by that angle. Use a road with more grip.")

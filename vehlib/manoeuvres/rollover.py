@@ -45,7 +45,7 @@ QUANTITIES.update(
 
 def load_transfer_ratio(run: Run) -> np.ndarray:
     """(right - left)/(right + left) of the wheel loads at each sample. At 1 or -1 one side is in the air."""
-    left, right = run["fz"][:, ::2].sum(axis=1), run["fz"][:, 1::2].sum(axis=1)
+    left, right = run["fz"].reshape(len(run["time"]), -1, 2).sum(axis=1).T
     return np.asarray((right - left) / (right + left))
 
 

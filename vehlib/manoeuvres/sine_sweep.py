@@ -31,6 +31,8 @@ POINTS_PER_PERIOD = 100
 """Straight lines between this many points follow a sine within 0.05 %."""
 BAND = 5
 """Neighbouring frequencies over which the spectra are summed. With one alone, the coherence is always 1."""
+HALF_POWER = math.sqrt(0.5)
+"""The share of the gain that is left at the bandwidth: 3 dB less."""
 
 QUANTITIES.update(
     yaw_rate_coherence=in_si("Yaw-rate coherence"),
@@ -42,6 +44,12 @@ QUANTITIES.update(
     yaw_bandwidth=in_si("Yaw-rate bandwidth, to -3 dB", "Hz"),
     least_coherence=in_si("Least coherence"),
 )
+
+
+def first_zero(x: np.ndarray, y: np.ndarray) -> float:
+    """Where the curve y(x) first falls through zero, or NaN if it never does."""
+    falls = np.flatnonzero((y[:-1] > 0) & (y[1:] <= 0))
+    return float(np.interp(0, -y[falls[0] :][:2], x[falls[0] :][:2])) if len(falls) else math.nan
 
 
 @parameters
@@ -131,20 +139,16 @@ class SineSweep(Turning):
             return dict.fromkeys((*names, "least_coherence"), math.nan)
         curves = self.response(run)
         frequency, gain = curves["frequency"], curves["yaw_rate_gain"]
-        low = np.interp(self.lowest, frequency, gain)
-        peak, fallen = gain.argmax(), np.argmax(gain < low / 2**0.5)
-        around = [fallen, fallen - 1]
+        low, peak = np.interp(self.lowest, frequency, gain), gain.argmax()
         values = (
             low,
             gain[peak] / low,
             frequency[peak] if gain[peak] > low * (1 + DIED_AWAY) and peak < len(gain) - 1 else math.nan,
-            np.interp(low / 2**0.5, gain[around], frequency[around]) if fallen else math.nan,
+            first_zero(frequency, gain - HALF_POWER * low),
             np.interp(1.0, frequency, curves["yaw_rate_phase"], math.nan, math.nan),
+            curves["yaw_rate_coherence"].min(),
         )
-        return {
-            **dict(zip(names, map(float, values), strict=True)),
-            "least_coherence": float(curves["yaw_rate_coherence"].min()),
-        }
+        return dict(zip((*names, "least_coherence"), map(float, values), strict=True))
 
     def faults(self, run: Run) -> list[str]:
         """Say so if the response cannot be measured."""

@@ -27,6 +27,8 @@ RUN_OUT = 2.0
 BEGINNING = 5 * DEG
 """The steer counts as begun at this steering-wheel angle."""
 DISPLACEMENT_TIME = 1.07
+LIGHT_DISPLACEMENT, HEAVY_DISPLACEMENT, HEAVY = 1.83, 1.52, 3500.0
+"""The least displacement in m, up to and above this gross weight in kg, for which the mass stands."""
 YAW_RATE_LIMITS = {"yaw_rate_ratio_1000ms": (1.0, 0.35), "yaw_rate_ratio_1750ms": (1.75, 0.20)}
 """The time after the completion of steer in s, and the share of its peak that the yaw rate may have then."""
 TEST_ROAD = Road(mu=0.9)
@@ -126,13 +128,13 @@ def fmvss126(vehicle: Vehicle, **simulate_arguments: Any) -> Verdict:
     """
     arguments = {"road": TEST_ROAD, **simulate_arguments}
     reference = reference_steer(vehicle, **arguments) * (ratio := vehicle.steering_ratio)
-    required = 1.83 if vehicle.mass <= 3500 else 1.52
+    required = HEAVY_DISPLACEMENT if vehicle.mass > HEAVY else LIGHT_DISPLACEMENT
     runs, rows, notes = [], [], []
     for angle in amplitudes(reference, STEERING_LOCK * ratio).tolist():
         for direction in DIRECTIONS:
             manoeuvre = SineWithDwell(TEST_SPEED, angle / ratio, direction=direction)
             runs.append(run := run_quietly(vehicle, manoeuvre, **arguments))
-            limit = required if round(angle / reference, 6) >= 5 else math.nan
+            limit = required if round(angle / reference, 6) >= 5 and angle > BEGINNING else math.nan
             failure = _failure(run, limit)
             row = {"direction": direction, "amplitude": angle / reference, "steering_wheel_angle": angle}
             rows.append({**row, **manoeuvre.metrics(run), "required_displacement": limit, "passed": not failure})

@@ -23,7 +23,7 @@ SMALLEST_SPAN = 0.02
 """An axis spans at least this share of its values, so that a held speed looks held."""
 
 
-def new_axes(count: int, height: float = 2.3, **options: Any) -> np.ndarray:
+def new_axes(count: int, height: float = 2.3, sharex: bool = False) -> np.ndarray:
     """`count` panels in the workbook's style, two to a row."""
     import matplotlib.pyplot as plt
 
@@ -33,8 +33,15 @@ def new_axes(count: int, height: float = 2.3, **options: Any) -> np.ndarray:
     with styled():
         figure = plt.figure(figsize=(9 if count > 1 else 7, 0.5 + height * rows))
         first = figure.add_subplot(rows, columns, 1)
-        shared = {name: first for name, value in options.items() if value}
-        return np.array([first, *(figure.add_subplot(rows, columns, place + 1, **shared) for place in range(1, count))])
+        others = (figure.add_subplot(rows, columns, i + 1, sharex=first if sharex else None) for i in range(1, count))
+        return np.array([first, *others])
+
+
+def panels(axes: Any, count: int, height: float = 2.3, sharex: bool = False) -> Any:
+    """The `axes` that a plot was given, if there are enough of them, or new ones for None."""
+    if axes is not None and np.size(axes) < count:
+        raise InputError(f"axes: this plot needs {count} axes, but got {np.size(axes)}.")
+    return new_axes(count, height, sharex) if axes is None else axes
 
 
 def fit_legend(figure: Any, handles: Sequence[Any], labels: Sequence["Text"]) -> None:
@@ -64,10 +71,9 @@ def add_legend(axes: Any) -> None:
 
 def plot_signals(run: "Run", signals: Sequence[str], axes: Any = None, label: str | None = None) -> Any:
     """One panel for each signal, against time. A wheel signal has a curve for each wheel."""
-    columns = [run[name] for name in signals]
-    axes = new_axes(len(signals), sharex=True) if axes is None else axes
-    if np.size(axes) < len(signals):
-        raise InputError(f"axes: {len(signals)} signals need as many axes, but got {np.size(axes)}.")
+    if isinstance(signals, str) or not len(signals):
+        raise InputError("signals: give a list of one or more names, such as ['yaw_rate', 'ay'].")
+    columns, axes = [run[name] for name in signals], panels(axes, len(signals), sharex=True)
     has_wheels = any(values.ndim > 1 for values in columns)
     for ax, name, values in zip(np.ravel(axes), signals, columns, strict=False):
         quantity = QUANTITIES.get(name, Quantity(name, "-", "-", 1.0))
@@ -87,7 +93,7 @@ def plot_signals(run: "Run", signals: Sequence[str], axes: Any = None, label: st
 
 def plot_path(run: "Run", ax: Any = None, label: str | None = None) -> Any:
     """The CG's path from above, with the cones of a lane change. Without cones, x and y have one scale."""
-    ax = new_axes(1, height=2.8)[0] if ax is None else ax
+    ax = np.ravel(panels(ax, 1, height=2.8))[0]
     ax.plot(run["x"], run["y"], label=label)
     if cones := getattr(run.manoeuvre, "cones", None):
         ax.scatter(*cones(run.vehicle).T, marker="^", s=22, color="#E69F00", zorder=3, label="Cones")
@@ -115,20 +121,25 @@ def plot_tire(
     The curves are drawn in the convention `signs`, a key of `CONVENTIONS`, which the figure names. The legend names
     the one that the tire was entered in, where that differs.
     """
+    if not isinstance(tire, Tire):
+        raise InputError(f"tire: got a {type(tire).__name__}. Give one such as load_tire('sedan').")
+    if not np.all(np.asarray(loads) > 0):
+        raise InputError("loads: give positive numbers in N, whatever the signs of the plot.")
     kappa, alpha = np.linspace(-1, 1, 801), np.linspace(-20, 20, 401)
     shown = convert_signs(signs, alpha=alpha, fy=1.0)
     drawn, entered = (CONVENTIONS[key][0] for key in (signs, getattr(tire.measured, "signs", signs)))
-    axes = new_axes(2, height=3.0) if axes is None else axes
-    if axes[1].lines and axes[1].get_title() not in ("", _title(drawn)):
+    axes = panels(axes, 2, height=3.0)
+    along, across = np.ravel(axes)[:2]
+    if across.lines and across.get_title() not in ("", _title(drawn)):
         raise InputError(f"signs: these axes hold curves in another convention than {drawn}. Give the same signs.")
     origin = "" if entered == drawn else f" (entered in {entered.partition(' (')[0]})"
     for load in np.atleast_1d(loads):
         name = f"{label}, {load:.0f} N" if label else f"Load {load:.0f} N"
         name += origin
-        axes[0].plot(kappa, tire.forces(kappa, 0, load, road=road).fx, label=name)
-        axes[1].plot(shown["alpha"], shown["fy"] * tire.forces(0, alpha * DEG, load, road=road).fy, label=name)
-    axes[0].set(xlabel="Slip ratio", ylabel="Fx [N]")
-    axes[1].set(xlabel="Slip angle [deg]", ylabel="Fy [N]")
-    axes[1].set_title(_title(drawn), fontsize="medium")
+        along.plot(kappa, tire.forces(kappa, 0, load, road=road).fx, label=name)
+        across.plot(shown["alpha"], shown["fy"] * tire.forces(0, alpha * DEG, load, road=road).fy, label=name)
+    along.set(xlabel="Slip ratio", ylabel="Fx [N]")
+    across.set(xlabel="Slip angle [deg]", ylabel="Fy [N]")
+    across.set_title(_title(drawn), fontsize="medium")
     add_legend(axes)
     return axes

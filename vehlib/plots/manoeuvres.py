@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from vehlib.plots.curves import add_legend, new_axes, plot_path, plot_signals
+from vehlib.plots.curves import add_legend, panels, plot_path, plot_signals
 from vehlib.units import QUANTITIES
 
 _LIMIT: dict[str, Any] = {"color": "#666666", "linestyle": ":", "linewidth": 1.3}
@@ -16,7 +16,7 @@ def plot_columns(series: Any, across: str, names: Sequence[str], axes: Any = Non
 
     With a `label`, the two directions share one colour, so that several series can be overlaid.
     """
-    axes = new_axes(len(names), height=2.5, sharex=True) if axes is None else axes
+    axes = panels(axes, len(names), height=2.5, sharex=True)
     x = series[across] / QUANTITIES[across].scale
     for ax, name in zip(np.ravel(axes), names, strict=False):
         y, left = series[name] / QUANTITIES[name].scale, series["direction"] == "left"
@@ -47,7 +47,7 @@ def plot_split_braking(series: Any, axes: Any = None, label: str | None = None) 
 def plot_fishhook(series: Any, axes: Any = None, label: str | None = None) -> Any:
     """Load transfer and roll against the entry speed."""
     axes = plot_columns(series, "speed", ("peak_load_transfer_ratio", "peak_roll"), axes, label)
-    axes[0].axhline(1, label="One side in the air", **_LIMIT)
+    np.ravel(axes)[0].axhline(1, label="One side in the air", **_LIMIT)
     add_legend(axes)
     return axes
 
@@ -55,9 +55,9 @@ def plot_fishhook(series: Any, axes: Any = None, label: str | None = None) -> An
 def plot_fmvss126(limits: dict[str, float], series: Any, axes: Any = None, label: str | None = None) -> Any:
     """The figures of the sine with dwell against its amplitude, with their limits. A gap is a run that tipped."""
     axes = plot_columns(series, "amplitude", (*limits, "lateral_displacement", "reversal_yaw_rate"), axes, label)
-    for ax, (name, limit) in zip(axes, limits.items(), strict=False):
+    for ax, (name, limit) in zip(np.ravel(axes), limits.items(), strict=False):
         ax.axhline(limit / QUANTITIES[name].scale, label="Limit", **_LIMIT)
-    axes[2].plot(series["amplitude"], series["required_displacement"], **_LIMIT)
+    np.ravel(axes)[2].plot(series["amplitude"], series["required_displacement"], **_LIMIT)
     add_legend(axes)
     return axes
 
@@ -65,26 +65,27 @@ def plot_fmvss126(limits: dict[str, float], series: Any, axes: Any = None, label
 def plot_step_steer(series: Any, axes: Any = None, label: str | None = None) -> Any:
     """The step to the left, against time."""
     axes = plot_signals(series.runs[0], ("steer", "yaw_rate", "ay", "sideslip"), axes, label)
-    axes[0].set_xlim(0.5, 4)
+    np.ravel(axes)[0].set_xlim(0.5, 4)
     return axes
 
 
 def plot_clean_speed(series: Any, axes: Any = None, label: str | None = None) -> Any:
     """The fastest clean run from above, and the cones hit at each speed that was tried."""
-    axes = new_axes(2, height=2.8) if axes is None else axes
+    axes = panels(axes, 2, height=2.8)
     clean = np.flatnonzero(series["clean"])
     shown, speed = clean[-1] if len(clean) else 0, series["speed"] / QUANTITIES["speed"].scale
-    plot_path(series.runs[shown], axes[0], f"{label or series.runs[shown].vehicle.name}, {speed[shown]:.1f} km/h")
-    axes[1].plot(speed, series["cones_hit"], marker="o", markersize=3.5)
-    axes[1].set(xlabel="Entry speed [km/h]", ylabel="Cones hit")
+    above, hits = np.ravel(axes)[:2]
+    plot_path(series.runs[shown], above, f"{label or series.runs[shown].vehicle.name}, {speed[shown]:.1f} km/h")
+    hits.plot(speed, series["cones_hit"], marker="o", markersize=3.5)
+    hits.set(xlabel="Entry speed [km/h]", ylabel="Cones hit")
     return axes
 
 
 def plot_frequency_response(series: Any, axes: Any = None, label: str | None = None) -> Any:
     """Gain, phase and coherence against frequency: yaw rate on the left, lateral acceleration on the right."""
-    axes = new_axes(6, height=1.9, sharex=True) if axes is None else axes
-    panels = ((signal, kind) for kind in ("gain", "phase", "coherence") for signal in ("yaw_rate", "ay"))
-    for ax, (signal, kind) in zip(np.ravel(axes), panels, strict=False):
+    axes = panels(axes, 6, height=1.9, sharex=True)
+    curves = ((signal, kind) for kind in ("gain", "phase", "coherence") for signal in ("yaw_rate", "ay"))
+    for ax, (signal, kind) in zip(np.ravel(axes), curves, strict=False):
         quantity = QUANTITIES[f"{signal}_{kind}"]
         ax.plot(series["frequency"], series[f"{signal}_{kind}"] / quantity.scale, label=label)
         ax.set(xlabel="Frequency [Hz]", ylabel=quantity._replace(label=kind.capitalize()).axis_label)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from vehlib.errors import InputError
 from vehlib.parameters import suggest
-from vehlib.plots.curves import add_legend, new_axes
+from vehlib.plots.curves import add_legend, panels
+from vehlib.studies.changes import SCALE
 from vehlib.units import QUANTITIES, Quantity, in_degrees, in_kph, in_si
 
 MOST_CURVES = 6
@@ -31,9 +32,12 @@ def _shown(table: pd.DataFrame, name: str) -> tuple[pd.Series, str]:
     """A column in the unit of plots, and its label."""
     if name not in table:
         raise InputError(f"the table has no column {name!r}. {suggest(name, table)}")
-    column, last = table[name], name.rpartition(".")[2]
+    column = table[name]
     if not pd.api.types.is_numeric_dtype(column):
         return column.map(lambda value: str(getattr(value, "name", value)).replace("$", r"\$")), name
+    stem, _, last = name.rpartition(".")
+    if last == SCALE:
+        return column, f"Factor on {stem}"
     is_share = last == "steer" and "axles" in name
     quantity = QUANTITIES.get(name) or (in_si(name) if is_share else PARAMETERS.get(last, in_si(name)))
     return column / quantity.scale, (quantity._replace(label=name) if quantity.label == last else quantity).axis_label
@@ -56,7 +60,7 @@ def plot_sweep(table: pd.DataFrame, metric: str, against: str | Sequence[str] | 
     if not 1 <= len(names) <= 2:
         raise InputError("against: name one or two of the columns that were varied.")
     (value, value_label), (x, x_label), *second = (_shown(table, name) for name in (metric, *names))
-    axes = new_axes(1, 3.4) if axes is None else axes
+    axes = panels(axes, 1, 3.4)
     ax = np.ravel(axes)[0]
     ax.set(xlabel=x_label, ylabel=value_label)
     y, y_label = second[0] if second else (pd.Series(0, table.index), "")

@@ -99,10 +99,12 @@ class FittedTire(MeasuredTire):
         """Refuse curves that no tire has."""
         load, stated = self.typical_load, self.stated_range()
         with np.errstate(all="ignore"):
-            for axis, curve in enumerate(self.curves(load)):
-                fault = _fault(curve, axis, load, min(stated[axis], ORDINARY_SLIP))
-                if fault:
-                    raise InputError(f"{self.keys[fault[0]][axis]}: at {load:.0f} N, {('Fx', 'Fy')[axis]} {fault[1]}")
+            for axis, (curve, slip) in enumerate(
+                zip(self.curves(load), (stated.max_kappa, stated.max_alpha), strict=True)
+            ):
+                if fault := _fault(curve, axis, load, min(slip, ORDINARY_SLIP)):
+                    part, text = fault
+                    raise InputError(f"{self.keys[part][axis]}: at {load:.0f} N, {('Fx', 'Fy')[axis]} {text}")
 
     @functools.cached_property
     def _numbers(self) -> SimpleNamespace:
@@ -136,18 +138,18 @@ class FittedTire(MeasuredTire):
             low = last_sound(
                 typical, stated.min_load, lambda fz: (LEAST_SHARE * fz / typical < self._sizes(fz).T).all(0)
             )
-            cambers = [
+            min_camber, max_camber = (
                 last_sound(0.0, end, lambda camber: (self._sizes(typical, camber) > COLLAPSE).all(-1))
                 for end in (stated.min_camber, stated.max_camber)
-            ]
-            curves = self.curves(
-                np.linspace(low, high, 9)[:, None, None, None], np.array([0.0, *cambers])[:, None, None]
             )
-            slips = [
+            curves = self.curves(
+                np.linspace(low, high, 9)[:, None, None, None], np.array([0.0, min_camber, max_camber])[:, None, None]
+            )
+            max_kappa, max_alpha = (
                 last_sound(min(ORDINARY_SLIP, end), end, functools.partial(_keeps_force, curve))
-                for curve, end in zip(curves, stated[:2], strict=True)
-            ]
-        return FittedRange(slips[0], slips[1], cambers[0], cambers[1], low, high)
+                for curve, end in zip(curves, (stated.max_kappa, stated.max_alpha), strict=True)
+            )
+        return FittedRange(max_kappa, max_alpha, min_camber, max_camber, low, high)
 
     @property
     def max_load(self) -> float:

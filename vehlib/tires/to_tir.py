@@ -66,15 +66,18 @@ def to_tir(tire: Tire) -> Conversion:
     both = kappas[:, ::2].reshape(-1, 1), alphas[:, ::2].ravel(), loads, 0.0
     found: dict[str, float] = {}
 
-    def fit(force: int, points: tuple, keys: str, odd_keys: str = "") -> np.ndarray:
-        wanted = tire.forces(*points)[force]
+    def fit(force: str, points: tuple, keys: str, odd_keys: str = "") -> np.ndarray:
+        wanted = getattr(tire.forces(*points), force)
         peak = np.abs(wanted).max(axis=(1, 2, 3), keepdims=True)
         if not peak.all():
             found["QDZ1"] = 0.0  # it has no aligning moment
             return peak.ravel()
 
+        def tried(coefficients: dict[str, float]) -> Any:
+            return getattr(start.trial_forces(coefficients, *points), force)
+
         def error(values: Any, names: list[str]) -> np.ndarray:
-            trial = start.trial_forces(found | dict(zip(names, values, strict=True)), *points)[force]
+            trial = tried(found | dict(zip(names, values, strict=True)))
             return np.ravel((trial - wanted) / (np.abs(wanted) + SMALL_FORCE * peak) * weights)
 
         # The shifts come last, and only for a lopsided tire: they would otherwise take up errors of shape.
@@ -84,12 +87,12 @@ def to_tir(tire: Tire) -> Conversion:
             bounds = np.transpose([_BOUNDS.get(name, (-np.inf, np.inf)) for name in names])
             best = least_squares(error, first, bounds=bounds, args=(names,), max_nfev=40).x
             found.update(zip(names, np.round(best, 6).tolist(), strict=True))
-        return np.asarray(np.abs((start.trial_forces(found, *points)[force] - wanted) / peak).max(axis=(1, 2, 3)))
+        return np.asarray(np.abs((tried(found) - wanted) / peak).max(axis=(1, 2, 3)))
 
     braking, cornering = (kappas, 0.0, loads, 0.0), (0.0, alphas, loads, cambers)
-    pure = np.maximum(fit(0, braking, _FX, _FX_ODD), fit(1, cornering, _FY, _FY_ODD))
-    combined = np.maximum(fit(0, both, "RBX1 RBX2 RCX1 REX1 REX2"), fit(1, both, "RBY1 RBY2 RCY1 REY1 REY2"))
-    errors = {"pure slip": pure, "combined slip": combined, "Mz": fit(2, cornering, _MZ, _MZ_ODD)}
+    pure = np.maximum(fit("fx", braking, _FX, _FX_ODD), fit("fy", cornering, _FY, _FY_ODD))
+    combined = np.maximum(fit("fx", both, "RBX1 RBX2 RCX1 REX1 REX2"), fit("fy", both, "RBY1 RBY2 RCY1 REY1 REY2"))
+    errors = {"pure slip": pure, "combined slip": combined, "Mz": fit("mz", cornering, _MZ, _MZ_ODD)}
     closeness = "; ".join(
         f"{name} {error[LOAD_SHARES.index(1)]:.1%} ({error.max():.1%})" for name, error in errors.items() if error.any()
     )
