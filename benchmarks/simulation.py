@@ -38,11 +38,24 @@ def step_steers(sedan: vl.Vehicle, full: vl.Tire) -> Iterator[tuple[vl.Vehicle, 
     """Seeded cars, speeds from 30 to 180 km/h, and every law, each steered to about 0.4 g."""
     random = np.random.default_rng(2)
     cars = [random_car(seed) for seed in range(100, 116)] + [vl.load_vehicle("van"), vl.load_vehicle("formula_student")]
+    cars += [vl.load_vehicle("chrono_sedan")]
     cars += [sedan.with_tire(tire) for tire in ("linear", "dugoff", "blend", full, full, vl.BlendTire(full))]
     for car in cars:
         bicycle = vl.Bicycle(car)
         speed = min(random.uniform(30, 180) * vl.KPH, max(0.6 * bicycle.critical_speed, 30 * vl.KPH))
         yield car, vl.StepSteer(speed, bicycle.steer_for(4, speed))
+
+
+def hard_case(name: str, car: vl.Vehicle) -> tuple[Any, ...]:
+    """The further arguments of `simulate`, sized for this car."""
+    locking = 0.4 * car.mass * vl.G * car.axles[0].wheel_radius
+    return {
+        "lane change": (vl.DoubleLaneChange(65 * vl.KPH),),
+        "stop": (vl.OpenLoop(25, 10, brake_torque=locking),),
+        "handbrake spin": (vl.OpenLoop(22, 10, steer=0.08, brake_torque=(0, 0, locking, locking)),),
+        "split-friction spin": (vl.StraightBraking(75 * vl.KPH), "8dof", None, vl.Road((0.85, 0.25))),
+        "parking": (vl.OpenLoop(1.5, 10, lambda t: 0.45 * math.sin(0.9 * t), hold_speed=True),),
+    }[name]
 
 
 def commonroad() -> Iterator[tuple[str, float]]:
@@ -92,10 +105,18 @@ def rows(yardstick: float) -> Iterator[Row]:
         yield f"{name} [yardsticks]", cost(*case) / yardstick, "at most 0.45"
         yield "  its error [%]", error(*case), "at most 1" if "spin" in name else "at most 0.1"
 
+    fleet = [random_car(seed) for seed in range(700, 712)] + [vl.load_vehicle("van"), vl.load_vehicle("chrono_sedan")]
+    for name in ("lane change", "stop", "handbrake spin", "split-friction spin", "parking"):
+        cases = [(car, *hard_case(name, car)) for car in (*fleet, sedan.with_tire(full))]
+        times = [cost(*case, repeats=5) / yardstick for case in cases]
+        yield f"A {name} in {len(cases)} other cars: median [yardsticks]", float(np.median(times)), ""
+        yield "  slowest [yardsticks]", max(times), "at most 0.45"
+        yield "  largest error [%]", max(error(*case) for case in cases), f"at most {1 if 'spin' in name else 0.1}"
+
     cruise = STEP.replace(steer=0.01)
     for name, car in (("MF 6.1", sedan.with_tire(full)), ("the sedan's own Magic Formula", sedan)):
         saving = cost(car, cruise, tire="blend", repeats=50) / cost(car, cruise, repeats=50)
-        yield f"Blend while cruising, over {name}, in simulate", saving, "under 1" * (name == "MF 6.1")
+        yield f"Blend while cruising, over {name}, in simulate", saving, "under 1"
 
     slaloms = [vl.OpenLoop(20, time, lambda t: 0.03 * math.sin(t), hold_speed=True) for time in (60, 600)]
     yield "Ten times the duration: time", cost(sedan, slaloms[1], repeats=3) / cost(sedan, slaloms[0]), "about 10"

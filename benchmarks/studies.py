@@ -22,14 +22,14 @@ def grid(cases: int) -> dict[str, np.ndarray]:
     }
 
 
-def timed(cases: int, workers: int) -> tuple[float, list[float]]:
+def timed(over: dict[str, np.ndarray], workers: int) -> tuple[float, list[float]]:
     """A sweep's seconds by the clock, and the CPU seconds of each process."""
 
     def used() -> dict[int, float]:
         return {each.pid: sum(each.cpu_times()[:2]) for each in (psutil.Process(), *psutil.Process().children())}
 
     before, start = used(), time.perf_counter()
-    table = vl.sweep(CAR, STEP, grid(cases), workers=workers, progress=False)
+    table = vl.sweep(CAR, STEP, over, workers=workers, progress=False)
     clock = time.perf_counter() - start
     assert table["peak_ay"].notna().all()
     return clock, [seconds - before.get(pid, 0.0) for pid, seconds in used().items()]
@@ -65,10 +65,10 @@ def rows(yardstick: float) -> Iterator[Row]:
         yield f"{name} [ms]", 1e3 * best_time(call, 3), target
 
     loop = best_time(one_by_one, 1)
-    timed(100, 1)  # imports pandas
-    clock, (alone, *_) = timed(1000, 1)
+    timed(grid(100), 1)  # imports pandas
+    clock, (alone, *_) = timed(grid(1000), 1)
     yield "A case of a 1,000-case sweep on one core, over a simulate call with its metrics", alone / loop, "at most 1"
-    clock_of_many, many = timed(10_000, 2)
+    clock_of_many, many = timed(grid(10_000), 2)
     memory = sum(each.memory_info().rss for each in (psutil.Process(), *psutil.Process().children()))
     yield (
         "A case of 10,000 on two cores, with their start, by the clock [yardsticks]",
@@ -77,7 +77,14 @@ def rows(yardstick: float) -> Iterator[Row]:
     )
     yield "The same by the CPU time of the busier process [yardsticks]", max(many) / 1e4 / yardstick, "at most 0.06"
     yield "Memory of all its processes [GB]", memory / 1e9, "under 1"
-    clock_of_two, two = timed(1000, 2)
+    clock_of_two, two = timed(grid(1000), 2)
+    yield "Ten times the cases: CPU time", sum(many) / sum(two), "about 10"
+    each_its_own = timed({"vehicle.mass": np.linspace(1500, 1900, 10_000)}, 2)[0]
+    yield (
+        "A case of 10,000 different vehicles on two cores [yardsticks]",
+        each_its_own / 1e4 / yardstick,
+        "at most 0.06",
+    )
     yield "Two cores over one, on 1,000 cases, by the clock", clock / clock_of_two, "at least 1.7, on an idle machine"
     yield "The same by the CPU time of the busier process", alone / max(two), "at least 1.7"
     yield "Load of the machine meanwhile [cores]", psutil.getloadavg()[0], "2 if idle"

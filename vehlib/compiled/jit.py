@@ -86,7 +86,7 @@ def compile_callback(function: Callable[..., Any], what: str, returns: Any, *exa
     """Compile `function` for other compiled code to `call`, and give its address."""
     signature = numba.typeof(returns)(*(numba.typeof(argument) for argument in example))
     with event.install_listener("numba:run_pass", _Announcer(what)):
-        callback = numba.cfunc(signature, cache=_can_cache(function), **INLINED)(_renamed(function, signature.args))
+        callback = numba.cfunc(signature, cache=_can_cache(function), **OPTIONS)(_renamed(function, signature.args))
     _alive.append(callback)
     return int(callback.address or 0)
 

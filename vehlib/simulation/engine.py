@@ -97,6 +97,7 @@ class Simulation:
         self._system = System(model.car, plan.schedule, *tables, actions, actuators, np.zeros(1, np.int64)).ready()
         self._work = Work.of(model, scales, end_of_pairs)
         self._work.restart(self._unknowns, dt or FIRST_STEP)
+        main_loop.set_integrator(self._system, self._work, self._unknowns, dt is not None)
         watched = loop.watched_addresses if loop else np.zeros(0, np.int64)
         self._log = Log.of(_sample_times(plan.duration, sample_rate, times), self._work, watched)
         self._progress = np.zeros(1, main_loop.PROGRESS)[0]
@@ -178,8 +179,7 @@ class Simulation:
                 progress["status"] = main_loop.STUCK
 
     def _run_loop(self, system: System, progress: np.void, until: float) -> None:
-        loop = main_loop.advance_freely if self.dt is None else main_loop.advance_in_fixed_steps
-        loop(system, self._work, self._log, self._clockwork, self._unknowns, progress, until)
+        main_loop.advance(system, self._work, self._log, self._clockwork, self._unknowns, progress, until)
 
     def result(self) -> Run:
         """The run so far."""

@@ -1,10 +1,8 @@
 """The compiled loop: take steps, and within each, tick the controllers and log the signals when they are due."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from vehlib.compiled import Record, call, compiled_on_first_call, kernel
+from vehlib.compiled import Record, call, callback_on_first_call, compiled_on_first_call, kernel
 from vehlib.compiled.linear import copy
 from vehlib.simulation.rk4 import rk4_step
 from vehlib.simulation.rosenbrock import rosenbrock_step
@@ -59,29 +57,33 @@ def _tick(system: System, work: Work, log: Log, clockwork: Clockwork, y: np.ndar
         progress.status = WAITING
 
 
-def _loop_with(step: Callable[[System, Work, np.ndarray, float], bool], looks_ahead: bool) -> Callable[..., None]:
-    def advance(
-        system: System, work: Work, log: Log, clockwork: Clockwork, y: np.ndarray, progress: Record, until: float
-    ) -> None:
-        """Move `y` toward the time `until`. While the controllers are idle, a step may look ahead over their ticks."""
-        progress.status, pause_at = RUNNING, progress.steps + STEPS_BETWEEN_PAUSES
-        while progress.status == RUNNING and progress.steps < pause_at:
-            next_sample = log.times[progress.samples] if progress.samples < len(log.times) else np.inf
-            next_tick = progress.ticks * clockwork.clock[0].period if len(system.actions) > 0 else np.inf
-            may_pass_ticks = looks_ahead and not progress.is_acting
-            if next_tick <= min(next_sample, y[TIME]) + SAME_TIME:
-                _tick(system, work, log, clockwork, y, progress)
-            elif next_sample <= y[TIME] + SAME_TIME:
-                _sample(system, work, log, y, progress)
-            elif y[TIME] >= until - SAME_TIME:
-                progress.status = ARRIVED
-            elif step(system, work, y, until if may_pass_ticks else min(until, next_tick)):
-                progress.steps += 1
-            else:
-                progress.status = STUCK
-
-    return advance
+def _advance(
+    system: System, work: Work, log: Log, clockwork: Clockwork, y: np.ndarray, progress: Record, until: float
+) -> None:
+    """Move `y` toward the time `until`. While the controllers are idle, a step may look ahead over their ticks."""
+    control, progress.status, pause_at = work.control[0], RUNNING, progress.steps + STEPS_BETWEEN_PAUSES
+    while progress.status == RUNNING and progress.steps < pause_at:
+        next_sample = log.times[progress.samples] if progress.samples < len(log.times) else np.inf
+        next_tick = progress.ticks * clockwork.clock[0].period if len(system.actions) > 0 else np.inf
+        step_until = until if control.looks_ahead and not progress.is_acting else min(until, next_tick)
+        if next_tick <= min(next_sample, y[TIME]) + SAME_TIME:
+            _tick(system, work, log, clockwork, y, progress)
+        elif next_sample <= y[TIME] + SAME_TIME:
+            _sample(system, work, log, y, progress)
+        elif y[TIME] >= until - SAME_TIME:
+            progress.status = ARRIVED
+        elif call(False, control.integrator, 0, system, work, y, step_until):
+            progress.steps += 1
+        else:
+            progress.status = STUCK
 
 
-advance_freely = compiled_on_first_call(_loop_with(rosenbrock_step, True), "the integrator")
-advance_in_fixed_steps = compiled_on_first_call(_loop_with(rk4_step, False), "the fixed-step integrator")
+advance = compiled_on_first_call(_advance, "the main loop")
+_ROSENBROCK = callback_on_first_call(rosenbrock_step, "the integrator", False)
+_RK4 = callback_on_first_call(rk4_step, "the fixed-step integrator", False)
+
+
+def set_integrator(system: System, work: Work, y: np.ndarray, has_fixed_step: bool) -> None:
+    """Tell the loop which integrator to call. Each is compiled when it is first used."""
+    control, address = work.control[0], _RK4 if has_fixed_step else _ROSENBROCK
+    control["integrator"], control["looks_ahead"] = address(control, system, work, y, 0.0), not has_fixed_step

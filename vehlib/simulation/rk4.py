@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vehlib.compiled import kernel
+from vehlib.compiled import Record
 from vehlib.compiled.linear import copy
 from vehlib.simulation.steps import BOW, END, START, TWIST, Work
 from vehlib.simulation.system import SUM_FX, SUM_FY, TIME, System, evaluate
@@ -13,8 +13,7 @@ SLIVER = 1e-6
 """A step stretches by up to this share to reach the end, rather than leave a sliver from rounding."""
 
 
-@kernel
-def rk4_step(system: System, work: Work, y: np.ndarray, until: float) -> bool:
+def rk4_step(_: Record, system: System, work: Work, y: np.ndarray, until: float) -> bool:
     """Advance `y` by one step, not past `until`, and leave its curve in `work`. False if it blew up."""
     control, k, trial, curve = work.control[0], work.stages, work.trial, work.curve
     end = y[TIME] + control.step

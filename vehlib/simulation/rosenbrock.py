@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from vehlib.compiled import kernel
+from vehlib.compiled import Record, kernel
 from vehlib.compiled.linear import add_multiple, add_rows, copy
 from vehlib.compiled.maths import clip, hypot
 from vehlib.simulation.jacobian import differentiate_by, prepare, renew_jacobian, solve
@@ -74,8 +74,7 @@ ERROR = (_THIRD_ORDER - _SECOND_ORDER) @ _PER_GAMMA
 CURVE = np.array([_THIRD_ORDER, _BOW, _TWIST]) @ _PER_GAMMA
 
 
-@kernel
-def rosenbrock_step(system: System, work: Work, y: np.ndarray, until: float) -> bool:
+def rosenbrock_step(_: Record, system: System, work: Work, y: np.ndarray, until: float) -> bool:
     """Advance `y` by one step, not past `until`, and leave its curve in `work`. False if no step is accurate."""
     control = work.control[0]
     evaluate(system, y, LOAD_TOLERANCE * control.weight, work.wheels, work.rates)

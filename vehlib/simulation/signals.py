@@ -41,7 +41,10 @@ class Log(NamedTuple):
         samples, wheels = len(times), len(work.wheels)
         tables = np.empty((BODY_SIGNAL_COUNT, samples)), np.empty((WHEEL_SIGNAL_COUNT, samples, wheels))
         latest = np.zeros(2, BODY)
-        numbers = np.ndarray(BODY_SIGNAL_COUNT, float, latest), np.ndarray((wheels, WHEEL.itemsize // 8), float, work.wheels)
+        numbers = (
+            np.ndarray(BODY_SIGNAL_COUNT, float, latest),
+            np.ndarray((wheels, WHEEL.itemsize // 8), float, work.wheels),
+        )
         return cls(times, *tables, latest, *numbers, np.empty((samples, len(watched_addresses))), watched_addresses)
 
     def signals(self, samples: int) -> dict[str, np.ndarray]:

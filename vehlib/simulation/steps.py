@@ -21,6 +21,8 @@ _CONTROL = np.dtype([
     ("end_of_pairs", np.int64),  # the unknowns from the first wheel's up to here are left-right pairs
     ("jacobian_age", float),  # in steps
     ("inverted_for", float),  # the step length that `inverse` belongs to
+    ("integrator", np.int64),  # the address of the function that takes a step
+    ("looks_ahead", np.int64),  # whether a step may pass the ticks of idle controllers
 ])  # fmt: skip
 
 
@@ -46,7 +48,9 @@ class Work(NamedTuple):
         """Memory for as many unknowns as there are `scales`."""
         size = len(scales)
         weight = model.vehicle.mass * model.normal_gravity
-        control = np.array([(0.0, 0.0, model.road.shortest_stretch / 2, weight, end_of_pairs, 0.0, 0.0)], _CONTROL)
+        control = np.array(
+            [(0.0, 0.0, model.road.shortest_stretch / 2, weight, end_of_pairs, 0.0, 0.0, 0, 0)], _CONTROL
+        )
         vectors = np.zeros(size), np.zeros(size), np.zeros(size)
         rows = padded_rows(2 * size + 3, size)
         stages, jacobian, inverse = rows[:4], rows[4 : 4 + size], rows[4 + size :]
