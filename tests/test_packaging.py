@@ -45,7 +45,8 @@ def test_every_import_is_a_declared_dependency():
 def test_the_conda_environment_lists_the_same_packages():
     listed = YAML(typ="safe").load(ROOT / "environment.yml")["dependencies"]
     conda = {CONDA_NAMES.get(name, name) for name in names(item for item in listed if isinstance(item, str))}
-    assert names(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["test"]) - conda == {"ziamath", "python-calamine"}
+    needed = names(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["test"])
+    assert needed - conda == {"ziamath", "python-calamine"}
 
 
 def wheel(folder):

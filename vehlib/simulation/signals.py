@@ -9,7 +9,7 @@ from vehlib.compiled.calls import number_at
 from vehlib.simulation.steps import Work, interpolate
 from vehlib.simulation.system import SUM_FX, SUM_FY, System, evaluate
 from vehlib.vehicle.slip import slips
-from vehlib.vehicle.state import BODY_STATES, ROLL, ROLL_RATE, VX, VY, WHEEL, WHEEL_SIGNALS, YAW, YAW_RATE, X, Y
+from vehlib.vehicle.state import BODY_STATES, ROLL, ROLL_RATE, VX, VY, WHEEL_SIGNALS, YAW, YAW_RATE, X, Y
 
 BODY_SIGNALS = ("time", *BODY_STATES, "ax", "ay", "sideslip", "steer")
 BODY = np.dtype([(name, float) for name in BODY_SIGNALS])
@@ -41,10 +41,7 @@ class Log(NamedTuple):
         samples, wheels = len(times), len(work.wheels)
         tables = np.empty((BODY_SIGNAL_COUNT, samples)), np.empty((WHEEL_SIGNAL_COUNT, samples, wheels))
         latest = np.zeros(2, BODY)
-        numbers = (
-            np.ndarray(BODY_SIGNAL_COUNT, float, latest),
-            np.ndarray((wheels, WHEEL.itemsize // 8), float, work.wheels),
-        )
+        numbers = np.ndarray(BODY_SIGNAL_COUNT, float, latest), work.wheels.view(float).reshape(wheels, -1)
         return cls(times, *tables, latest, *numbers, np.empty((samples, len(watched_addresses))), watched_addresses)
 
     def signals(self, samples: int) -> dict[str, np.ndarray]:

@@ -47,10 +47,9 @@ class Work(NamedTuple):
     def of(cls, model: Model, scales: np.ndarray, end_of_pairs: int) -> "Work":
         """Memory for as many unknowns as there are `scales`."""
         size = len(scales)
-        weight = model.vehicle.mass * model.normal_gravity
-        control = np.array(
-            [(0.0, 0.0, model.road.shortest_stretch / 2, weight, end_of_pairs, 0.0, 0.0, 0, 0)], _CONTROL
-        )
+        control = np.zeros(1, _CONTROL)
+        control["longest_travel"], control["end_of_pairs"] = model.road.shortest_stretch / 2, end_of_pairs
+        control["weight"] = model.vehicle.mass * model.normal_gravity
         vectors = np.zeros(size), np.zeros(size), np.zeros(size)
         rows = padded_rows(2 * size + 3, size)
         stages, jacobian, inverse = rows[:4], rows[4 : 4 + size], rows[4 + size :]

@@ -22,7 +22,7 @@ NEGLIGIBLE_WEIGHT = 1e-3
 @kernel
 def target_weight(utilisation: Any, threshold: float = 0.7, width: float = 0.05) -> Any:
     """The Magic Formula's share once the filter has settled."""
-    return 0.5 + 0.5 * tanh((utilisation - threshold) / width)
+    return 0.5 + 0.5 * tanh((utilisation - threshold) * (1.0 / width))
 
 
 @kernel
@@ -32,7 +32,7 @@ def dugoff_half(tire: Record, contact: Contact) -> tuple[Response, float]:
     fx, fy, utilisation = dugoff_forces(tire, contact)
     target = target_weight(utilisation, tire.threshold, tire.width)
     weight = target if math.isnan(contact.memory) else contact.memory
-    weight_rate = clip((target - weight) / tire.time_constant, -tire.rate_limit, tire.rate_limit)
+    weight_rate = clip((target - weight) * (1.0 / tire.time_constant), -tire.rate_limit, tire.rate_limit)
     return Response(fx, fy, 0.0, weight_rate), weight
 
 
