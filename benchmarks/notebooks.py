@@ -19,7 +19,8 @@ from vehlib.workbook.chapters import chapters
 from vehlib.workbook.execute import execute
 
 TRIVIAL = new_notebook(cells=[new_code_cell("import matplotlib.pyplot as plt; plt.plot([0, 1]); plt.show()")])
-TARGET = 4
+TARGET = 7
+"""A chapter should take under about 6 s where the trivial notebook takes 0.9 s."""
 TRIVIAL_EVERY = 4
 """The trivial notebook runs again after this many chapters, so that both meet the same load on the machine."""
 

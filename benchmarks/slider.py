@@ -10,6 +10,7 @@ also prints the time until that frame is on screen, which adds the browser's dec
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -39,23 +40,32 @@ WATCH = """() => {
         if (changes.some(change => change.target.matches(".widget-html-content:has(> svg)"))) arrived();
     }).observe(document.querySelector(".jp-Notebook"), {childList: true, subtree: true});
     document.addEventListener("load", arrived, true);
-    document.addEventListener("keydown", event => { window.pressed = event.timeStamp; }, true);
+    for (const type of ["keydown", "change"]) {
+        document.addEventListener(type, event => { window.pressed = event.timeStamp; }, true);
+    }
 }"""
 # It waits on after the first picture, since new axes and their curves arrive apart. The later one counts.
 EXPECT = """() => { window.times = new Promise((resolve, reject) => {
     window.onShown = () => setTimeout(() => resolve([frame - pressed, shown - pressed]), 150);
     setTimeout(reject, 60000, new Error("The step brought no new picture."));
 }); }"""
+# JupyterLab keeps the arrow keys from a dropdown.
+CHOOSE = "(it, step) => { it.selectedIndex += step; it.dispatchEvent(new Event('change', {bubbles: true})); }"
 
 
-def _times(page: Any, side: str, keys: Sequence[str]) -> list[list[float]]:
-    """For each key press, the milliseconds to the frame and to the screen."""
-    page.locator(f".{side} :is(.noUi-handle, select)").evaluate("it => { it.focus(); it.scrollIntoView(); }")
+def _times(page: Any, side: str, steps: Sequence[int]) -> list[list[float]]:
+    """For each step, up or down, the milliseconds to the frame and to the screen."""
+    control = page.locator(f".{side} :is(.noUi-handle, select)")
+    is_dropdown = control.evaluate("it => { it.focus(); it.scrollIntoView(); return it.matches('select'); }")
     page.wait_for_timeout(300)
     times = []
-    for key in keys:
+    for step in steps:
         page.evaluate(EXPECT)
-        page.keyboard.press(key)
+        if is_dropdown:
+            control.evaluate(CHOOSE, step)
+        else:
+            page.keyboard.press("ArrowRight" if step > 0 else "ArrowLeft")
+        time.sleep(0.1)  # asking the page at once would take processor time from the repaint
         times.append(page.evaluate("window.times"))
     return times
 
@@ -70,11 +80,11 @@ def repaint_times(given: Sequence[str] = ()) -> Iterator[tuple[str, np.ndarray, 
         run_cell(page, 0)
         while case := re.search(r"(\d) steps: (.+)", run_cell(page, 1).inner_text()):
             page.locator(".widget-output img").wait_for()
-            away, back = (int(case[1]) * [key] for key in ("ArrowRight", "ArrowLeft"))
+            away, back = int(case[1]) * [1], int(case[1]) * [-1]
             ours, theirs = [], []
-            for keys in (away, back):
+            for steps in (away, back):
                 ours += _times(page, "ours", away + back)
-                theirs += _times(page, "theirs", keys)
+                theirs += _times(page, "theirs", steps)
             yield case[2], np.median(ours, axis=0), np.median(theirs, axis=0)
 
 

@@ -22,7 +22,14 @@ STEPS = 3
 """Each control goes this many steps away, if it has them, and back."""
 
 
-def _waves(count: int, samples: int = 1001, noise: float = 0.0) -> Explorer:
+class _Bare(Explorer):
+    """Answers a move with its number and draws nothing, so its time is that of JupyterLab and ipywidgets alone."""
+
+    def _on_change(self, _change: object = None) -> None:
+        self.overlay.value = f'<svg height="0"></svg>{self.values}'
+
+
+def _waves(count: int, samples: int = 1001, noise: float = 0.0, kind: type[Explorer] = Explorer) -> Explorer:
     t = np.linspace(0, 10, samples)
     scatter = noise * np.random.default_rng(0).uniform(-1, 1, samples)
 
@@ -31,10 +38,11 @@ def _waves(count: int, samples: int = 1001, noise: float = 0.0) -> Explorer:
         return [{f"Run {k}": (t, np.exp(-0.1 * k * t) * sine) for k in (1, 2, 3)} for sine in sines]
 
     panels = [Panel("time", f"Signal {n + 1}", xlim=(0, 10), ylim=(-1.1, 1.1)) for n in range(count)]
-    return Explorer(waves, *panels, pace=Slider("Pace", 0, 12, 0, 1))
+    return kind(waves, *panels, pace=Slider("Pace", 0, 12, 0, 1))
 
 
 def _kinds() -> Iterator[tuple[str, Explorer]]:
+    yield "one panel left undrawn (the floor)", _waves(1, kind=_Bare)
     yield "one panel", _waves(1)
     yield "four panels", _waves(4)
     yield "three noisy logs of 60,000 samples", _waves(1, 60_000, noise=0.1)

@@ -14,6 +14,7 @@ from PIL import Image, ImageColor
 
 from vehlib.errors import InputError, ValidityWarning
 from vehlib.plots.style import COLORS
+from vehlib.workbook import canvas as canvas_module
 from vehlib.workbook import explorer as explorer_module
 from vehlib.workbook.explorer import Choice, Explorer, Panel, Slider, Toggle, circle, guide, hline, points, vline
 
@@ -94,11 +95,22 @@ def test_dense_marks_go_as_pixels_and_still_follow_the_slider(mark):
     assert abs(np.asarray(jpeg, int) - picture(explorer)).mean() < 2
 
 
+@pytest.mark.filterwarnings("error:Glyph")
 def test_names_stay_text():
-    name = "$a^^$ <b> & co"
+    name = "$a^^$ <b> & 轿车"
     explorer = Explorer(lambda car: {car: (X, X)}, Panel(name, name, title=name), car=Choice(name, [name]))
     assert explorer.figure.legends[0].texts[0].get_text() == name
     assert explorer._repr_mimebundle_()["text/plain"] == f"{name}: {name}"
+
+
+def test_a_letter_that_the_font_lacks_comes_from_another(monkeypatch):
+    def drawn():
+        return explore(lambda gain: {"\N{CIRCLED LATIN CAPITAL LETTER A}": (X, X)}).canvas.pixels()
+
+    monkeypatch.setattr(canvas_module, "CJK_FONTS", ())
+    box = drawn()
+    monkeypatch.setattr(canvas_module, "CJK_FONTS", ("Not installed", "STIXGeneral"))  # matplotlib brings the second
+    assert (drawn() != box).any()
 
 
 def test_an_option_may_be_a_pair_and_must_be_an_option():

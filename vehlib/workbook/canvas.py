@@ -1,16 +1,20 @@
 """A figure that repaints quickly. Axes, ticks and legend are drawn once, as pixels; the curves go over them as SVG."""
 
+import contextlib
 import io
 import itertools
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from numpy.typing import NDArray
@@ -33,10 +37,14 @@ SLACK = 0.005
 """Data this share of the range outside a panel is still under the axis line, and counts as inside."""
 WIDE_HEIGHT = 0.55
 """The height of a wide panel, as a share of the others'."""
-DENSE_LINE, DENSE_MARKERS = 400, 200
+DENSE_LINE, DENSE_MARKERS = 1300, 200
 """With more visible corners or markers than these, as in a noisy log, a browser shows pixels sooner than SVG."""
+LONG_LOG = 10_000
+"""A dense line of more samples than this is drawn to the nearest pixel, which takes under half the time."""
 MARKERS = "osD^vP"
 GUIDE_DASHES = ("--", ":", "-.", "-")
+CJK_FONTS = ("Microsoft YaHei", "Hiragino Sans GB", "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei")
+"""The usual ones of Windows, macOS and Linux. Matplotlib's own font has no Chinese."""
 
 
 class Layers(NamedTuple):
@@ -46,6 +54,15 @@ class Layers(NamedTuple):
     """The axes, with any dense marks."""
     svg: str
     """The other marks, to lay over them."""
+
+
+@contextlib.contextmanager
+def _lettering() -> Iterator[None]:
+    """Text made in here is never maths, and borrows letters from other fonts. One that none has is a silent box."""
+    fonts = [*mpl.rcParams["font.family"], *filter(get_font_names().__contains__, CJK_FONTS)]
+    with mpl.rc_context({"font.family": fonts, "text.parse_math": False}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
 
 
 def _is_dense(line: Line2D) -> bool:
@@ -191,7 +208,9 @@ class Canvas:
         dense = list(filter(_is_dense, self._lines))
         content = [self._empty, *((line, np.asarray(line.get_xydata()).tobytes()) for line in dense)]
         if content != self._in_jpeg:
-            self._in_jpeg, self._jpeg = content, _jpeg(self._over_axes(dense))
+            is_long = any(len(line.get_path()) > LONG_LOG for line in dense)
+            with mpl.rc_context({"path.simplify_threshold": 1.0} if is_long else {}):
+                self._in_jpeg, self._jpeg = content, _jpeg(self._over_axes(dense))
         return Layers(self._jpeg, as_svg(self.figure, (line for line in self._lines if line not in dense)))
 
     def blank(self) -> Layers:
@@ -213,8 +232,9 @@ class Canvas:
         width = self.figure.get_figwidth()
         lines = [part for line in caption for part in textwrap.wrap(line, int(14 * width))]
         strip = FigureCanvasAgg(Figure((width, 0.1 + 0.17 * len(lines)), dpi=self.figure.dpi))
-        strip.figure.text(0.01, 0.5, "\n".join(lines), va="center", size=9, color=GUIDE, parse_math=False)
-        strip.draw()
+        with _lettering():
+            strip.figure.text(0.01, 0.5, "\n".join(lines), va="center", size=9, color=GUIDE)
+            strip.draw()
         return _encoded(np.vstack([self.pixels(), strip.buffer_rgba()]), "png", compress_level=1)
 
     def _limits_for(self, frame: Frame) -> list[Limits]:
@@ -235,15 +255,13 @@ class Canvas:
     def _draw_axes(self, frame: Frame, limits: list[Limits]) -> None:
         styles = _styles(self._backgrounds, frame)
         self._lines, self._legend = [], []
-        with styled():
+        with styled(), _lettering():
             self.figure.clear()
             grid = self.figure.add_gridspec(len(self._heights), self._columns, height_ratios=self._heights)
             for i, panel in enumerate(self.panels):
                 ax = self.figure.add_subplot(grid[self._places[i]])
                 _set_limits(ax, panel, limits[2 * i], limits[2 * i + 1])
                 ax.set(xlabel=panel.labels[0], ylabel=panel.labels[1], title=panel.title)
-                for text in (ax.xaxis.label, ax.yaxis.label, ax.title):
-                    text.set_parse_math(False)
                 if panel.bare:
                     ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
                     ax.spines[:].set(visible=True, color=GUIDE)
@@ -253,6 +271,6 @@ class Canvas:
                     self._lines.append(_add_line(ax, mark, {**styles[label], "animated": True}))
             listed = [label for label in styles if label[:1] != "_"]
             handles = [Line2D([], [], **styles[label]) for label in listed]
-            fit_legend(self.figure, handles, [Text(text=label, parse_math=False) for label in listed])
+            fit_legend(self.figure, handles, [Text(text=label) for label in listed])
             self._agg.draw()
         self._empty = self._agg.copy_from_bbox(self.figure.bbox)
