@@ -1,16 +1,16 @@
 """The estimator's speed, against real time and against filterpy on the same compiled model, and its accuracy."""
 
 import importlib.util
-import time
 import tracemalloc
 import warnings
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from timing import Row, best_time
 
 import vehlib as vl
 from vehlib.compiled import compiled_on_first_call
-from vehlib.estimation import sensor_log
+from vehlib.estimation import Estimator, sensor_log
 from vehlib.estimation import state as at
 from vehlib.estimation.estimating import readings_of
 from vehlib.estimation.kalman import try_model
@@ -23,13 +23,7 @@ CHRONO_RUNS = ("lane_change", "ramp_steer", "sine_sweep", "step_020g", "step_045
 
 
 def _seconds(function: Callable[..., object], *arguments: object, **options: object) -> float:
-    """The least CPU time of three calls."""
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        function(*arguments, **options)
-        times.append(time.process_time() - start)
-    return min(times)
+    return best_time(lambda: function(*arguments, **options), 2)
 
 
 def _weave(car: vl.Vehicle, duration: float) -> vl.Run:
@@ -99,17 +93,21 @@ def with_filterpy(car: vl.Vehicle, log: vl.Run, method: str) -> np.ndarray:
     return np.array(found)
 
 
-def speed_rows() -> Iterator[tuple[str, float, str]]:
+def speed_rows() -> Iterator[Row]:
     """Times faster than real time and than filterpy, and how time and memory grow."""
     sedan = vl.load_vehicle("sedan")
-    for what, car in (("sedan", sedan), ("Chrono Sedan's .tir tires", vl.load_vehicle("chrono_sedan"))):
+    for car in (sedan, vl.load_vehicle("chrono_sedan"), vl.load_vehicle("three_axle_truck")):
         log = sensor_log(_weave(car, 60))
         for method, target in (("ekf", ">= 1000"), ("ukf", ">= 300")):
-            yield f"{method.upper()}, {what}, times real time", 60 / _seconds(vl.estimate, car, log, method), target
-    short, long = (sensor_log(_weave(sedan, duration)) for duration in (6, 600))
+            yield f"{method.upper()}, {car.name}, times real time", 60 / _seconds(vl.estimate, car, log, method), target
+    short, usual, long = (sensor_log(_weave(sedan, duration)) for duration in (6, 60, 600))
     yield "EKF, 6 s log, times real time", 6 / _seconds(vl.estimate, sedan, short), ">= 1000"
-    yield "EKF, 600 s log, times real time", 600 / _seconds(vl.estimate, sedan, long), ">= 1000"
-    yield "EKF and smoother, times real time", 60 / _seconds(vl.estimate, sedan, long.between(0, 60), smooth=True), ""
+    yield "EKF and smoother, times real time", 60 / _seconds(vl.estimate, sedan, usual, smooth=True), ""
+    for what, options in (("EKF", {}), ("UKF", {"method": "ukf"}), ("EKF and smoother", {"smooth": True})):
+        ratio = _seconds(vl.estimate, sedan, long, **options) / _seconds(vl.estimate, sedan, usual, **options)
+        yield f"{what}, cost of ten times the log, 60 to 600 s", ratio, "<= 11"
+    in_loop = _seconds(vl.simulate, sedan, vl.StepSteer(22, 0.02), controllers=[Estimator()])
+    yield "EKF in the control loop, with the run, times real time", 10 / in_loop, ""
     tracemalloc.start()
     vl.estimate(sedan, long)
     yield "EKF, 600 s log, peak bytes a sample", tracemalloc.get_traced_memory()[1] / len(long["time"]), ""
@@ -127,7 +125,7 @@ def speed_rows() -> Iterator[tuple[str, float, str]]:
         yield f"{method.upper()}, times as fast as filterpy", ratio, ">= 10"
 
 
-def accuracy_rows() -> Iterator[tuple[str, float, str]]:
+def accuracy_rows() -> Iterator[Row]:
     """The worst case, and the share of errors inside the stated band, over seeds of the synthetic sensors."""
     chrono, sedan = vl.load_vehicle("chrono_sedan"), vl.load_vehicle("sedan")
     runs = [vl.read_log(DATA / "reference" / "chrono_sedan" / f"{name}.csv") for name in CHRONO_RUNS]
@@ -158,7 +156,7 @@ def accuracy_rows() -> Iterator[tuple[str, float, str]]:
         yield f"{method.upper()}, errors within two standard deviations, %", 100 * np.mean(inside), "about 95"
 
 
-def rows(yardstick: float) -> Iterator[tuple[str, float, str]]:
+def rows(yardstick: float) -> Iterator[Row]:
     """Each figure, with its target."""
     with warnings.catch_warnings(action="ignore", category=vl.ValidityWarning):
         found = [*speed_rows(), *accuracy_rows()]

@@ -11,9 +11,11 @@ from timing import Row, best_time
 
 import vehlib as vl
 from vehlib.fitting import virtual_rig
+from vehlib.fitting.laws import TITLES
 from vehlib.tires import Pacejka89Tire, UniTire
 
-PLANS, TOLERANCE = 200, 0.01
+PLANS, QUICK_PLANS, TOLERANCE = 200, 45, 0.01
+"""``make bench`` fits the second number of plans, to stay under a minute."""
 CLASSES = {"car": (4500, 1.0, 15), "truck": (28000, 0.75, 7), "racing": (900, 2.0, 35)}
 """The nominal load in N, the friction, and the cornering stiffness over the load. Chosen as typical."""
 LAWS = ("magic", "tir", "dugoff", "unitire", "pacejka89")
@@ -93,27 +95,39 @@ def error(true: vl.Tire, data: pd.DataFrame) -> float:
     return worst
 
 
-def rows(yardstick: float, first_seed: int = 0) -> Iterator[Row]:
+def rows(yardstick: float, first_seed: int = 0, plans: int = QUICK_PLANS) -> Iterator[Row]:
     """What was measured, its value and its target."""
-    errors = np.array([error(*plan(seed)) for seed in range(first_seed, first_seed + PLANS)])
-    yield f"Fits within 1 % of the peak, of {PLANS} plans [%]", 100 * np.mean(errors <= TOLERANCE), "at least 99"
+    errors = np.array([error(*plan(seed)) for seed in range(first_seed, first_seed + plans)])
+    yield f"Fits within 1 % of the peak, of {plans} plans [%]", 100 * np.mean(errors <= TOLERANCE), "at least 99"
     yield "Their median error [% of the peak]", 100 * np.median(errors), ""
     yield "Their largest error [% of the peak]", 100 * errors.max(), ""
     for seed, law in enumerate(LAWS):
         yield f"Error with combined slip, {law} [% of the peak]", 100 * error(*plan(first_seed + seed, True)), ""
 
-    usual = virtual_rig(vl.load_tire("sedan"))
-    yield "Fit of the usual plan [yardsticks]", best_time(lambda: vl.fit_tire(usual), repeats=2) / yardstick, "under 60"
+    yield from costs(yardstick)
 
-    slips = np.linspace(-1, 1, 1667)
+
+def costs(yardstick: float) -> Iterator[Row]:
+    """Each kind of fit, and how its cost grows with the rows."""
+    sedan = vl.load_tire("sedan")
+    usual = virtual_rig(sedan)
+    for model in (None, *TITLES):
+        spent = best_time(lambda model=model: vl.fit_tire(usual, model=model), repeats=1)
+        yield f"Fit of the usual plan, model={model} [yardsticks]", spent / yardstick, "under 60"
+    yield "Conversion to a .tir tire [yardsticks]", best_time(lambda: vl.tires.to_tir(sedan), 1) / yardstick, ""
+
     settings = {"combined": np.array([-6, 3, 7]) * vl.DEG, "cambers": np.array([0, 2, 4]) * vl.DEG}
-    data = virtual_rig(vl.load_tire("synthetic_mf61"), kappa=0.3 * slips, alpha=0.2 * slips, **settings)
-    with tempfile.TemporaryDirectory() as folder:
-        data.to_csv(path := Path(folder, "synthetic.csv"), index=False)
-        spent = best_time(lambda: vl.fit_tire(path), repeats=1)
-    yield "Fit of a 100,000-row CSV with combined slip, camber and Mz [yardsticks]", spent / yardstick, "under 600"
+    times = []
+    for points in (167, 1667):
+        slips = np.linspace(-1, 1, points)
+        data = virtual_rig(vl.load_tire("synthetic_mf61"), kappa=0.3 * slips, alpha=0.2 * slips, **settings)
+        with tempfile.TemporaryDirectory() as folder:
+            data.to_csv(path := Path(folder, "synthetic.csv"), index=False)
+            times.append(best_time(lambda path=path: vl.fit_tire(path), repeats=1))
+    yield "Fit of a 100,000-row CSV with combined slip, camber and Mz [yardsticks]", times[1] / yardstick, "under 600"
+    yield "Its cost over that of 10,000 rows", times[1] / times[0], "at most 11"
 
 
 if __name__ == "__main__":
-    for what, value, target in rows(0.0167, int(sys.argv[1]) if sys.argv[1:] else 0):
+    for what, value, target in rows(0.0167, int(sys.argv[1]) if sys.argv[1:] else 0, PLANS):
         print(f"{what:75} {value:8.2f}  {target}")

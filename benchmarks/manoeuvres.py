@@ -1,15 +1,14 @@
 """The cost of each manoeuvre, and the driver's skill. Alone: ``python benchmarks/manoeuvres.py YARDSTICK_SECONDS``."""
 
 import itertools
+import math
 import sys
-import time
-import timeit
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from timing import Row, best_time
 
 import vehlib as vl
 from vehlib import DEG, KPH, G, manoeuvres
@@ -21,16 +20,27 @@ TARGET = 0.45
 """Yardsticks for 10 s of any manoeuvre."""
 SEEDS = range(200, 220)
 """Cars that played no part in choosing the driver's constants."""
+SERIES = (
+    manoeuvres.steady_circle,
+    manoeuvres.frequency_response,
+    manoeuvres.sized_step_steer,
+    manoeuvres.highest_clean_speed,
+    manoeuvres.fmvss126,
+    manoeuvres.fishhook_series,
+    manoeuvres.braking_in_turn,
+    manoeuvres.split_braking,
+)
 
 
-def best_time(work: Callable[[], Any], repeats: int = 5) -> float:
-    """The least CPU time of `work`, s. The first call warms it up."""
-    return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeats + 1))
+def path(length: float) -> vl.FollowPath:
+    """A winding path, with a point every 5 m."""
+    x = np.arange(0.0, length + 1, 5)
+    return vl.FollowPath(20, x, 10 * np.sin(x / 40))
 
 
-def cost(yardstick: float) -> Iterator[tuple[str, float, str]]:
+def cost(yardstick: float) -> Iterator[Row]:
     """Each run with its metrics, and each series."""
-    car, x = vl.load_vehicle("sedan"), np.arange(0.0, 20_000, 5)
+    car, truck = map(vl.load_vehicle, ("sedan", "three_axle_truck"))
     cases = {
         "double lane change": vl.DoubleLaneChange(80 * KPH),
         "obstacle avoidance": vl.ObstacleAvoidance(60 * KPH),
@@ -40,22 +50,39 @@ def cost(yardstick: float) -> Iterator[tuple[str, float, str]]:
         "sine with dwell": vl.SineWithDwell(80 * KPH, 6 * DEG),
         "fishhook": vl.Fishhook(steer=8 * DEG),
         "braking in a turn": vl.BrakingInTurn(),
+        "step steer": vl.StepSteer(80 * KPH, 2 * DEG),
+        "stop": vl.StraightBraking(100 * KPH),
         "launch": vl.Launch(10, 0.5),
-        "path of 200 m": vl.FollowPath(20, x[:41], 10 * np.sin(x[:41] / 40)),
-        "path of 20 km": vl.FollowPath(20, x, 10 * np.sin(x / 40)),
+        "path of 200 m": path(200),
     }
-    for name, case in cases.items():
-        tens = max(vl.simulate(car, case)["time"][-1] / 10, 1)
-        seconds = best_time(lambda case=case: vl.simulate(car, case).metrics)
-        yield f"{name}, yardsticks for each 10 s", seconds / tens / yardstick, f"<= {TARGET}"
+    for vehicle in (car, truck):
+        for name, case in cases.items():
+            tens = max(vl.simulate(vehicle, case)["time"][-1] / 10, 1)
+            seconds = best_time(lambda vehicle=vehicle, case=case: vl.simulate(vehicle, case).metrics, 3)
+            yield f"{vehicle.name}, {name}, yardsticks for each 10 s", seconds / tens / yardstick, f"<= {TARGET}"
     speeds = itertools.count(22.0, 0.01)
     seconds = best_time(lambda: vl.simulate(car, vl.DoubleLaneChange(next(speeds))).metrics)
     yield "double lane change with a new line to draw, yardsticks", seconds / yardstick, "none"
-    for test in (manoeuvres.highest_clean_speed, manoeuvres.fmvss126, manoeuvres.fishhook_series):
-        yield f"{test.__name__}, yardsticks", best_time(lambda test=test: test(car), 1) / yardstick, "none"
+    for test in SERIES:
+        times = [best_time(lambda test=test, each=each: test(each), 1) / yardstick for each in (car, truck)]
+        yield f"{test.__name__}, the slower of the two vehicles, yardsticks", max(times), "none"
 
 
-def skill() -> Iterator[tuple[str, float, str]]:
+def growth() -> Iterator[Row]:
+    """The cost of ten times the length, with the manoeuvre made anew each time."""
+    car = vl.load_vehicle("sedan")
+    for name, make, size in (
+        ("path, 2 to 20 km", path, 2000),
+        ("sine sweep, 40 to 400 s", lambda time: vl.SineSweep(sweep_time=time), 40),
+        ("function of time, 100 to 1000 s", lambda time: vl.OpenLoop(20, time, lambda t: 0.02 * math.sin(t)), 100),
+    ):
+        short, long = (
+            best_time(lambda n=n, make=make: vl.simulate(car, make(n)).metrics, 2) for n in (size, 10 * size)
+        )
+        yield f"cost of ten times the {name}", long / short, "<= 11"
+
+
+def skill() -> Iterator[Row]:
     """ISO 3888-1 in seeded random vehicles, on three roads."""
     used, gaps, spins = [], 0, 0
     for seed, surface in itertools.product(SEEDS, ("dry", "wet", "snow")):
@@ -70,13 +97,13 @@ def skill() -> Iterator[tuple[str, float, str]]:
     yield f"searches of {len(used)} with a spin at any speed tried", spins, "0"
 
 
-def rows(yardstick: float) -> Iterator[tuple[str, float, str]]:
+def rows(yardstick: float) -> Iterator[Row]:
     """What was measured, its value and its target."""
     with warnings.catch_warnings(action="ignore", category=vl.ValidityWarning):
-        found = [*cost(yardstick), *skill()]
+        found = [*cost(yardstick), *growth(), *skill()]
     yield from found
 
 
 if __name__ == "__main__":
     for what, value, target in rows(float(sys.argv[1])):
-        print(f"{what:62}{value:8.2f}  {target}")
+        print(f"{what:78}{value:8.2f}  {target}")

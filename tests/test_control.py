@@ -243,6 +243,13 @@ def test_torque_vectoring_is_no_less_stable_at_the_limit(car, steer, mu):
     assert run.metrics["peak_sideslip"] < free.metrics["peak_sideslip"]
 
 
+@pytest.mark.parametrize("seed", [7100, 7112])
+def test_torque_vectoring_puts_a_slide_before_the_throttle(seed):
+    car, step = random_car(seed).with_tire("magic"), vl.StepSteer(80 * KPH, 10 * DEG, 4)
+    free, run = (vl.simulate(car, step, road=Road(mu=0.9), controllers=each) for each in ([], ALL[3:]))
+    assert run.metrics["peak_sideslip"] < free.metrics["peak_sideslip"]
+
+
 @pytest.mark.parametrize("name", ["sedan", "light_truck"])
 def test_torque_vectoring_does_not_turn_a_ploughing_vehicle_further_in(name):
     step = vl.StepSteer(80 * KPH, 10 * DEG, 4)

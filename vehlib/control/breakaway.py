@@ -8,14 +8,14 @@ from typing import Any
 from vehlib.compiled import Record, kernel
 from vehlib.compiled.maths import clip
 from vehlib.control import slip
-from vehlib.control.wheels import SMOOTHING, follow, memory
+from vehlib.control.wheels import follow, memory
 
 PEAK_SLIP, BREAKAWAY = 0.05, 2.2
 """The force rises until this slip, just short of snow's peak. At this many times as much, the tire has broken away."""
 SPINNING = 1.0
 """A tread this much faster than the ground spins, m/s."""
-FIRST_TRY = 0.95
-"""A tire is tried with this share of the peak that its force in a spin points to."""
+SHORTEST_SPIN = 0.015
+"""Readings of a spin that span less than this, in s, do not give its force."""
 BACK_OFF = 0.97
 """The share of its force that a tire is given after it has broken away."""
 LEAST_HELD = 0.01
@@ -36,8 +36,8 @@ EASED, WILD, EASE_TIME = 0.4, 2.5, 0.25
 
 def breakaway_fields() -> dict[str, Any]:
     """Each wheel's memory. Forces are shares of the load."""
-    forces = "held", "ceiling", "sure", "spin_grip"
-    return memory(*forces, "climb", "eased", "excess", "cut_for", "spin_time", "gripped_for")
+    line = "given", "readings", "mean_time", "mean_momentum", "time_spread", "spin_spread"
+    return memory("held", "ceiling", "sure", "climb", "eased", "excess", "cut_for", "gripped_for", *line)
 
 
 @kernel
@@ -48,17 +48,27 @@ def forget(own: Record, i: int) -> None:
 
 @kernel
 def weigh_spin(own: Record, i: int, sense: float) -> None:
-    """With the torque cut, a spinning wheel's slowing measures its tire's force, and so points to its peak."""
-    is_coasting = -own.tread_mass[i] * sense * own.tread_rate[i] > 2.0 * abs(own.mean_push[i])
-    if sense * own.sliding[i] > SPINNING and own.eased[i] == 0.0 and is_coasting:
-        own.spin_time[i] += own.step
-        news = sense * own.force[i] / own.load[i] - own.spin_grip[i]
-        # Between slow teeth an encoder reports a bound, which can only make the force seem smaller than it is.
-        own.spin_grip[i] += max(news, 0.0) if own.window[i] > own.step else news * own.step / own.spin_time[i]
-        if own.spin_time[i] > SMOOTHING:
-            tried = min(own.ceiling[i], FIRST_TRY * own.spin_grip[i] / (1.0 - own.fall[i]))
-            own.held[i] = max(tried, own.spin_grip[i], LEAST_HELD)
-            own.sure[i] = own.spin_grip[i]  # this much is always safe, whatever slip it takes
+    """With the torque cut, a spinning wheel's slowing measures its tire's force, and so points to its peak.
+
+    The force is the slope of a straight line through the tread's momentum, less the motor's impulse, against time.
+    """
+    own.given[i] += own.step * own.last_push[i]
+    is_after_cut = own.waited[i] == 0.0 and own.cut_for[i] > own.delay + own.step + own.window[i]
+    if not (is_after_cut and sense * own.sliding[i] > SPINNING and own.eased[i] == 0.0):
+        return
+    given = own.given[i] - 0.5 * own.step * own.last_push[i] - own.age[i] * own.mean_push[i]  # as it was read
+    later = own.cut_for[i] - own.age[i] - own.mean_time[i]
+    more = own.tread_mass[i] * own.tread[i] - given - own.mean_momentum[i]
+    own.readings[i] += 1.0
+    share = 1.0 / own.readings[i]  # Welford's running means and spreads
+    own.mean_time[i] += share * later
+    own.mean_momentum[i] += share * more
+    own.time_spread[i] += (1.0 - share) * later**2
+    own.spin_spread[i] += (1.0 - share) * later * more
+    if own.time_spread[i] > SHORTEST_SPIN**2 / 2:
+        used = -sense * (own.spin_spread[i] / own.time_spread[i] / own.load[i] + own.resistance[i])
+        own.held[i] = max(min(own.ceiling[i], used / (1.0 - own.fall[i])), used, LEAST_HELD)
+        own.sure[i] = used  # this much is always safe, whatever slip it takes
 
 
 @kernel
@@ -95,7 +105,8 @@ def crawl_torque(own: Record, i: int, sense: float) -> float:
         else:
             own.climb[i], own.eased[i] = CLIMB if own.gripped_for[i] > RELAPSE else own.climb[i], EASED
         own.held[i] = own.ceiling[i] = max(BACK_OFF * own.held[i], LEAST_HELD)
-        own.sure[i], own.spin_time[i], own.spin_grip[i] = min(own.sure[i], own.held[i]), 0.0, 0.0
+        own.sure[i] = min(own.sure[i], own.held[i])
+        own.given[i] = own.readings[i] = own.time_spread[i] = own.spin_spread[i] = 0.0
         recover(own, i, sense)
     elif own.engaged[i] == slip.HOLD and i != own.probe:
         own.climb[i] = clip(own.climb[i] * (1.0 + own.step / IMPATIENCE), CLIMB, FASTEST_CLIMB)

@@ -39,6 +39,8 @@ UNPROVEN_GRIP, UNPROVEN_TURN = 0.2, 0.45
 """The motors, and the yaw rate that is allowed, count on this much more friction than the vehicle has lately used."""
 FADE, FADE_SHARE = 0.3 * DEG, 0.1
 """The yaw rate loses that credit once the slip angles stray from linear by this angle plus this share of themselves."""
+SLIDE = 2.0 * DEG
+"""With the tail out by this much more than on linear tires, the driver's wish for speed no longer counts."""
 SPEED_STEP = 1.03
 """The prediction model is built for speeds this factor apart."""
 VY, YAW_RATE, STEER, STEER_RATE, ODD_VY, ODD_YAW_RATE, MOTORS = range(7)
@@ -90,6 +92,7 @@ def _prepare(own: Record, sensors: Record) -> None:
     most = min(own.friction, own.used_grip + unproven) * G / max(own.speed, SLOWEST)
     own.most = most = most - own.saturation * max(most - abs(own.ay) / own.roll_factor / max(own.speed, SLOWEST), 0.0)
     own.at_limit = own.saturation > 0.0 or abs(own.asked_yaw_rate) > most
+    own.slide = own.saturation * smoothstep(-math.copysign(1.0, own.yaw_rate) * own.drift / SLIDE)
     own.relief = RELIEF * beyond(own.drift, 0.3 * SIDESLIP_SCALE)
     own.reference = clip(own.asked_yaw_rate, -most, most) + own.relief
     own.authority = smoothstep(own.speed / SLOWEST - 1.0)
@@ -123,7 +126,9 @@ class Planner:
         self.fields = record(
             **slip.slip_fields(vehicle, hardware, settings.sample_time),
             **memory("lowest", "highest"),
-            **dict.fromkeys(("last_steer", "steer_rate", "trusted", "authority", "relief", "most", "at_limit"), 0.0),
+            **dict.fromkeys(
+                ("last_steer", "steer_rate", "trusted", "authority", "relief", "slide", "most", "at_limit"), 0.0
+            ),
             max_drive=motors["max_drive"],
             max_power=motors["max_power"],
         )
@@ -187,7 +192,7 @@ class Planner:
             asked = steady_yaw_rate(speed, steers, own["wheelbase"], own["understeer_gradient"])
             errors = model.yaw_rate @ now - asked.clip(-most, most) - own["relief"]
 
-            forces = demand / (self.radius * self.weight)
+            forces = (1 - own["slide"]) * demand / (self.radius * self.weight)
             gradient = errors @ model.forced_yaw_rate / YAW_RATE_SCALE
             gradient[:-1].reshape(count, wheels)[:] -= forces.sum() / PULL_SCALE**2 + self.effort * forces
             gradient[:wheels] -= self.settings.smoothness * self.last_turning * self.turning
@@ -218,7 +223,7 @@ class TorqueVectoring(Controller):
 
     The reference is the bicycle model's steady yaw rate, within what friction allows. The plan keeps to each motor's
     torque and power and each tire's friction ellipse, and is solved by DAQP. It fades in from 14 to 29 km/h. At the
-    limit of grip it only ever turns the vehicle out of the bend.
+    limit of grip it only ever turns the vehicle out of the bend, and in a slide it ignores the throttle.
     It logs ``vectoring.reference``, ``.yaw_moment``, ``.failed``, and each wheel's ``.torque``, ``.lowest`` and
     ``.highest``.
 
