@@ -82,6 +82,8 @@ def rosenbrock_step(_: Record, system: System, work: Work, y: np.ndarray, until:
         differentiate_by(system, work, y, len(y) + TIME)
     else:
         work.jacobian[TIME] = 0.0
+    if _spin_lags(work, y):
+        control.jacobian_age = math.inf
 
     longest, growth = min(LONGEST_STEP, control.longest_travel / hypot(y[VX], y[VY])), MOST_GROWTH
     while control.step > SHORTEST_STEP:
@@ -106,6 +108,20 @@ def rosenbrock_step(_: Record, system: System, work: Work, y: np.ndarray, until:
         # A step fails mostly at a corner, where its error falls more slowly with its length.
         control.step, control.ceiling, growth = h * max(SAFETY * error**-0.45, MOST_SHRINK), CEILING * h, 1.0
     return False
+
+
+@kernel
+def _spin_lags(work: Work, y: np.ndarray) -> bool:
+    """Whether the last step's curve ends at another slope than a wheel's equation gives.
+
+    A Jacobian from when a wheel was held keeps holding it back once it is free, and hides that error from the estimate.
+    """
+    curve, lags = work.curve, False
+    h = curve[END, TIME] - curve[START, TIME]
+    for i in range(FIRST_WHEEL, FIRST_WHEEL + len(work.wheels)):
+        slope = curve[END, i] - curve[START, i] - (curve[BOW, i] + curve[TWIST, i])
+        lags |= abs(h * work.rates[i] - slope) > TOLERANCE * (work.scales[i] + abs(y[i]))
+    return lags
 
 
 @kernel
