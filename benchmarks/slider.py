@@ -7,6 +7,7 @@ the whole new picture. Model time is left out, since every frame's curves are co
 also prints the time until that frame is on screen, which adds the browser's decoding and drawing.
 """
 
+import random
 import re
 import sys
 import tempfile
@@ -23,6 +24,7 @@ HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "tests"))
 from browser import CHROMIUM, NO_CHROMIUM, blank_page, lab, run_cell  # noqa: E402
 
+FRAME = 1 / 60
 WATCH = """() => {
     const arrived = () => requestAnimationFrame(() => {
         window.frame = performance.now();
@@ -61,6 +63,7 @@ def _times(page: Any, side: str, steps: Sequence[int]) -> list[list[float]]:
     times = []
     for step in steps:
         page.evaluate(EXPECT)
+        time.sleep(random.uniform(0, FRAME))  # or each step would meet the screen's beat at the same phase
         if is_dropdown:
             control.evaluate(CHOOSE, step)
         else:

@@ -37,8 +37,8 @@ SLACK = 0.005
 """Data this share of the range outside a panel is still under the axis line, and counts as inside."""
 WIDE_HEIGHT = 0.55
 """The height of a wide panel, as a share of the others'."""
-DENSE_LINE, DENSE_MARKERS = 1300, 200
-"""With more visible corners or markers than these, as in a noisy log, a browser shows pixels sooner than SVG."""
+DENSE_LINE, DENSE_MARKERS = 2300, 200
+"""Past these, pixels show sooner than SVG: a line's visible corners times its width in points, and markers."""
 LONG_LOG = 10_000
 """A dense line of more samples than this is drawn to the nearest pixel, which takes under half the time."""
 MARKERS = "osD^vP"
@@ -69,7 +69,11 @@ def _is_dense(line: Line2D) -> bool:
     path = line.get_path()
     if line.get_marker() != "None":
         return len(path) > DENSE_MARKERS
-    return len(path) > DENSE_LINE and len(path.cleaned(line.get_transform(), True, simplify=True)) > DENSE_LINE
+    if len(path) * line.get_linewidth() <= DENSE_LINE:
+        return False
+    panel: Any = line.axes.bbox.extents  # type: ignore[union-attr]
+    corners = path.cleaned(line.get_transform(), remove_nans=True, clip=panel, simplify=True)
+    return len(corners) * line.get_linewidth() > DENSE_LINE
 
 
 def _extent(marks: Iterable[Mark], axis: str) -> Limits:

@@ -50,7 +50,7 @@ def two_limits() -> None:
 def phase_curves(plane: PhasePlane) -> dict[str, Mark]:
     """A phase plane as the curves of an explorer. They may run off its panel."""
     curves = {
-        "Paths": Mark("guide", *plane.paths, clip=True),
+        "Paths": Mark("guide", *plane.paths, clip=True, look={"color": GUIDE, "linestyle": "-", "linewidth": 0.7}),
         "Edge of the stable region": Mark("line", *plane.outline, clip=True),
     }
     for kind in ("stable", "saddle"):
