@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vehlib.analysis.lu import factorise, solve
 from vehlib.compiled import Record, call, compile_callback, compiled_on_first_call, kernel, large_kernel
-from vehlib.compiled.linear import copy
+from vehlib.compiled.linear import add_multiple, copy, invert
 from vehlib.compiled.maths import hypot
 from vehlib.simulation.manoeuvre import MAX_STEER
 from vehlib.vehicle.equations import motion
@@ -104,7 +103,7 @@ def _evaluate(problem: Problem, point: np.ndarray, errors: np.ndarray) -> None:
 
 @large_kernel
 def _find_slopes(problem: Problem, point: np.ndarray) -> bool:
-    """Factorise the Jacobian at `point`, whose errors are known. Returns the sign of its determinant."""
+    """Invert the Jacobian at `point`, whose errors are known. Returns the sign of its determinant."""
     errors, nudged = problem.vectors[ERRORS], problem.vectors[NUDGED]
     for j, entry in enumerate(problem.free):
         value, nudge = point[entry], NUDGE * problem.scales[entry]
@@ -113,20 +112,16 @@ def _find_slopes(problem: Problem, point: np.ndarray) -> bool:
         point[entry] = value
         for i, equation in enumerate(problem.equations):
             problem.slopes[j, i] = (nudged[equation] - errors[equation]) / nudge
-    factorise(problem.slopes, problem.pivots)
-    is_positive = True
-    for k, pivot in enumerate(problem.pivots):
-        is_positive ^= (problem.slopes[k, k] < 0.0) ^ (pivot != k)
-    return is_positive
+    return invert(problem.slopes, problem.pivots)
 
 
 @large_kernel
 def _newton_move(problem: Problem, point: np.ndarray, errors: np.ndarray, offset_share: float) -> float:
     """Move the free entries so that `errors` become that share of the offset, and return the size of the move."""
     move = problem.vectors[MOVE, : len(problem.free)]
+    move[:] = 0.0
     for i, equation in enumerate(problem.equations):
-        move[i] = offset_share * problem.vectors[OFFSET, equation] - errors[equation]
-    solve(problem.slopes, problem.pivots, move)
+        add_multiple(move, offset_share * problem.vectors[OFFSET, equation] - errors[equation], problem.slopes[i])
     size = 0.0
     for j, entry in enumerate(problem.free):
         point[entry] += move[j]

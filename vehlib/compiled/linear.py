@@ -17,12 +17,12 @@ def padded_rows(rows: int, length: int) -> np.ndarray:
 
 
 @large_kernel
-def invert(matrix: np.ndarray, pivots: np.ndarray) -> None:
+def invert(matrix: np.ndarray, pivots: np.ndarray) -> bool:
     """Invert a square matrix in place, by Gauss-Jordan elimination with partial pivoting.
 
-    It may have `padded_rows`.
+    It may have `padded_rows`. Returns whether its determinant is positive.
     """
-    size = len(matrix)
+    size, is_positive = len(matrix), True
     for k in range(size):
         pivot, largest = k, abs(matrix[k, k])
         for i in range(k + 1, size):
@@ -31,6 +31,7 @@ def invert(matrix: np.ndarray, pivots: np.ndarray) -> None:
         pivots[k] = pivot
         row, other = matrix[k], matrix[pivot]
         scale = 1.0 / other[k]
+        is_positive ^= (scale < 0.0) ^ (pivot != k)
         other[k] = 1.0
         for j in range(len(row)):
             other[j], row[j] = row[j], other[j] * scale
@@ -43,6 +44,7 @@ def invert(matrix: np.ndarray, pivots: np.ndarray) -> None:
         if pivots[k] != k:
             for i in range(size):
                 matrix[i, k], matrix[i, pivots[k]] = matrix[i, pivots[k]], matrix[i, k]
+    return is_positive
 
 
 @kernel
