@@ -9,7 +9,8 @@ from cars import SATURATING, TWO_TRACK, at, plain_car, ramp, travel
 
 import vehlib as vl
 from vehlib.paths import DATA
-from vehlib.vehicle.pedals import grip_share
+from vehlib.vehicle.pedals import set_wheelspin
+from vehlib.vehicle.state import WHEEL
 
 pytestmark = pytest.mark.filterwarnings("error::vehlib.ValidityWarning")
 SEDAN = vl.load_vehicle("sedan")
@@ -88,9 +89,9 @@ def test_a_parked_car_holds_wherever_a_sliding_one_would_stop(simulate, grade):
 def test_a_wheel_that_spins_against_the_travel_is_not_taken_for_gripping():
     model = vl.Model(plain_car())
     car, state = model.car._replace(axles=model.car.axles.view(np.recarray)), model.rolling_state(-10)
-    assert grip_share(car, state, 0) == 1
     state[model.state_names.index("wheel_speed_1L")] *= -1
-    assert grip_share(car, state, 0) == 0
+    set_wheelspin(car, state, wheels := np.zeros(4, WHEEL).view(np.recarray))
+    assert wheels.wheelspin == pytest.approx([20, 0, 0, 0])
 
 
 @pytest.mark.parametrize("relaxation_length", [0, 0.4])

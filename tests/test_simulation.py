@@ -206,7 +206,7 @@ TwistingTire.model = "twisting"
 
 @kernel
 def weave(driver, path, view):
-    return Command(driver.size * maths.sin(view.memory), 0.0, 0.0, 2.0, view.x > 50)
+    return Command(driver.size * maths.sin(view.memory), 0, 0, 2, view.x > 50)
 
 
 @parameters

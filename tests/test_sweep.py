@@ -226,3 +226,46 @@ def test_plots_are_curves_a_map_or_dots():
     assert len(figure({"vehicle.front_roll_share": [0.4, 0.6], "vehicle.mass": masses}).figure.axes) == 2
     dots = figure(pd.DataFrame({"speed": masses / 100, "vehicle.mass": masses})).collections[0].get_offsets()
     assert dots[:, 0].tolist() == pytest.approx(masses / 100 / vl.KPH)
+
+
+OWN_LAW = """
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import vehlib as vl
+from vehlib.compiled import kernel
+from vehlib.parameters import parameters
+from vehlib.tires import Response
+from vehlib.tires.table import TableTire, slopes_and_peaks
+
+# As in a notebook's cell: no other process can import this.
+CELL = '''
+@kernel
+def half(value):
+    return value / 2
+
+@kernel
+def soft(tire, contact):
+    cx, cy, _, _ = slopes_and_peaks(tire, contact)
+    return Response(cx * contact.kappa, -half(cy) * contact.tan_alpha, 0, 0)
+
+@parameters
+class SoftTire(TableTire):
+    model = "soft"
+    law = soft
+'''
+if __name__ == "__main__":
+    exec(CELL)
+    car, step = vl.load_vehicle("sedan"), vl.StepSteer(15, 0.01)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
+        table = vl.sweep(car, step, {"tire": ["soft", "linear"]}, executor=executor)
+    here = [vl.simulate(car, step, tire=law).metrics["steady_ay"] for law in ("soft", "linear")]
+    print(table["error"].tolist(), table["steady_ay"].tolist() == here, here[0] < here[1])
+    print(car.with_tire("soft").axles[0].tire.forces(0.0, 0.0, 4000.0).mz)
+"""
+
+
+def test_a_law_from_a_notebook_reaches_the_workers_by_its_name(tmp_path):
+    (script := tmp_path / "study.py").write_text(OWN_LAW)
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert done.stdout.splitlines() == ["['', ''] True True", "0.0"], done.stderr

@@ -16,7 +16,7 @@ from vehlib.compiled.maths import hypot
 from vehlib.simulation.manoeuvre import MAX_STEER
 from vehlib.vehicle.equations import motion
 from vehlib.vehicle.loads import is_tipping
-from vehlib.vehicle.pedals import SPINNING, add_pedal_torques, grip_share
+from vehlib.vehicle.pedals import SPINNING, add_pedal_torques, grip_share, set_wheelspin
 from vehlib.vehicle.state import FIRST_WHEEL, VX, VY, WHEEL, YAW_RATE, Car, wheel_states
 
 EXTRAS = ("sum_fx", "sum_fy", "ay", "curvature", "steer", "pedal", "growth")
@@ -68,8 +68,9 @@ def imbalance(_: Record, car: Car, point: np.ndarray, wheels: np.ndarray, rates:
         wheel.drive_torque, wheel.brake_torque = 0.0, 0.0
     throttle = max(point[PEDAL], 0.0) * (1.0 if vx >= 0.0 else -1.0)
     add_pedal_torques(car, wheel_states(point, len(wheels))[0], throttle, -point[PEDAL], wheels)
-    for i, wheel in enumerate(wheels):
-        wheel.drive_torque *= grip_share(car, point, i)  # as under the driver who holds the speed in a run
+    set_wheelspin(car, point, wheels)
+    for wheel in wheels:
+        wheel.drive_torque *= grip_share(wheel, vx)  # as under the driver who holds the speed in a run
     sum_fx, sum_fy = motion(car, point, point[STEER], wheels, point[SUM_FX], point[SUM_FY], rates)
 
     # On one circle and at one sideslip, every velocity grows in proportion. Nothing else changes.

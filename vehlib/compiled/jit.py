@@ -27,25 +27,41 @@ INLINED: Any = {**OPTIONS, "forceinline": True}
 
 def kernel(function: Function) -> Function:
     """Let compiled code call `function`. Called from Python, it stays the plain function that it is."""
-    register_jitable(**INLINED)(function)
-    return function
+    return _registered(function, INLINED)
 
 
 def large_kernel(function: Function) -> Function:
     """Like `kernel`, for a function that is too long to copy into each of its callers."""
-    register_jitable(**OPTIONS)(function)
+    return _registered(function, OPTIONS)
+
+
+def _registered(function: Function, options: Any) -> Function:
+    """The options stay on the function, so that a copy that is sent to another process can be registered there."""
+    if function not in _known_to_numba:
+        _known_to_numba.add(function)
+        vars(function)["kernel_options"] = options
+        register_jitable(**options)(function)
     return function
 
 
+_known_to_numba: set[Any] = set()
+
+
 def record(**fields: Any) -> np.ndarray:
-    """Pack numbers and arrays into a structured array of one element, for compiled code to read by name."""
+    """Pack numbers and arrays into a structured array of one element, for compiled code to read by name.
+
+    A Python `int` becomes a float, so that a memory which starts at 0 is not rounded. A count is a NumPy integer.
+    """
     return records([fields])
 
 
 def records(rows: Sequence[Mapping[str, Any]]) -> np.ndarray:
     """Like `record`, with one element for each of the `rows`, which have the same fields."""
-    kinds: list[Any] = [type(value) if isinstance(value, float | int) else _kind(value) for value in rows[0].values()]
+    kinds = [_KINDS.get(type(value)) or _kind(value) for value in rows[0].values()]
     return np.array([tuple(row.values()) for row in rows], _layout(tuple(rows[0]), tuple(kinds)))
+
+
+_KINDS: dict[type, type] = {float: float, np.float64: float, int: float, bool: bool, np.int64: np.int64}
 
 
 def _kind(value: Any) -> tuple[np.dtype, tuple[int, ...]]:
@@ -139,13 +155,17 @@ def _renamed(function: Any, types: tuple[Any, ...]) -> Any:
     numba names its cache files after the function, and misses edits to a callee in another file. With the
     digest in the name, any such edit leads to another file.
     """
-    parts = [*map(str, types), repr(sorted(OPTIONS.items())), *_ingredients(function, set())]
+    used: set[FunctionType] = set()
+    parts = [*map(str, types), repr(sorted(OPTIONS.items())), *_ingredients(function, used)]
+    for each in used:
+        if options := vars(each).get("kernel_options"):
+            _registered(each, options)
     copy = FunctionType(function.__code__, function.__globals__, function.__name__, None, function.__closure__)
     copy.__qualname__ = f"{function.__name__}_{hashlib.sha256(' '.join(parts).encode()).hexdigest()[:16]}"
     return copy
 
 
-def _ingredients(value: Any, seen: set[int], names: tuple[str, ...] = ()) -> Iterator[str]:
+def _ingredients(value: Any, seen: set[FunctionType], names: tuple[str, ...] = ()) -> Iterator[str]:
     """The bytecode and constants of a function, and of all that it refers to."""
     value = getattr(value, "py_func", value)  # a user's own numba.njit function
     if isinstance(value, int | float | str):
@@ -163,8 +183,8 @@ def _ingredients(value: Any, seen: set[int], names: tuple[str, ...] = ()) -> Ite
     elif isinstance(value, ModuleType):
         members = (vars(value).get(name) for name in names)
         yield from _ingredients(tuple(item for item in members if not isinstance(item, ModuleType)), seen)
-    elif isinstance(value, FunctionType) and id(value) not in seen:
-        seen.add(id(value))
+    elif isinstance(value, FunctionType) and value not in seen:
+        seen.add(value)
         used = _names(value.__code__)
         referred = tuple(value.__globals__.get(name) for name in used)
         enclosed = tuple(cell.cell_contents for cell in value.__closure__ or ())

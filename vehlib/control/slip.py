@@ -95,9 +95,9 @@ def slip_fields(vehicle: Vehicle, hardware: Hardware, sample_time: float) -> dic
         "fall": per_wheel(np.repeat(falls, 2)),
         "softness": per_wheel() + 1.0,
         "brake_lag": hardware.brake_lag,
-        "probe": -1,
+        "probe": np.int64(-1),
         "probe_time": -PROBE_PAUSE,
-        "probes": 0,
+        "probes": np.int64(0),
         "active": 0.0,
     }
 

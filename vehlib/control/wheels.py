@@ -66,10 +66,10 @@ def wheel_fields(vehicle: Vehicle, hardware: Hardware, sample_time: float) -> di
         **memory("tread", "tread_rate", "age", "window", "impulse", "waited", "last_push", "mean_push"),
         **memory("load", "force", "smooth_force", "ground", "sliding", "engaged"),
         **dict.fromkeys(("ax", "ay"), 0.0),
-        "wheels": 2 * len(vehicle.axles),
+        "wheels": np.int64(2 * len(vehicle.axles)),
         "step": sample_time,
         "delay": hardware.delay,
-        "samples": 0,
+        "samples": np.int64(0),
     }
 
 

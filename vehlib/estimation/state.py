@@ -99,7 +99,7 @@ def start_filter(model: Model, method: str, hardware: Hardware, friction: float 
         # The vehicle, in a form that is the same for any number of axles.
         body=model.car.body,
         axles=np.resize(model.car.axles, MAX_WHEELS // 2),
-        wheel_count=model.wheel_count,
+        wheel_count=np.int64(model.wheel_count),
         slip_stiffness=per_wheel(slip_stiffness.repeat(2)),
         peak_kappa=per_wheel((mu_x * vehicle.static_loads / slip_stiffness).repeat(2)),
         own_friction=own_friction,

@@ -28,7 +28,7 @@ def cruise(model: Model, speed: float) -> tuple[np.ndarray, float]:
     torque = force / pull.sum()
 
     stiffness = np.array([tire.slip_stiffness for tire in model.vehicle.tire_characteristics])
-    slip = np.clip((pull * torque - rolling) / (2 * stiffness), -WHEELSPIN, WHEELSPIN).repeat(2)
+    slip = ((pull * torque - rolling) / (2 * stiffness)).clip(-WHEELSPIN, WHEELSPIN).repeat(2)
     state = model.rolling_state(speed)
     if body["speed_is_free"]:
         spin, deflection = wheel_states(state, model.wheel_count)[:2]

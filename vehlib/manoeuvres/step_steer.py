@@ -80,7 +80,7 @@ class StepSteer(Manoeuvre):
         return bool(abs(run["vx"][-1] - self.speed) <= STEADY_SPREAD * max(abs(self.speed), 1.0))
 
     def _steady(self, run: Run, name: str) -> float:
-        last = run[name][np.searchsorted(run["time"], self.duration - STEADY_WINDOW * (self.duration - RAMP_START)) :]
+        last = run[name][run["time"].searchsorted(self.duration - STEADY_WINDOW * (self.duration - RAMP_START)) :]
         if not len(last) or last.max() - last.min() > STEADY_SPREAD * abs(mean := last.sum() / len(last)) + 1e-9:
             return math.nan
         return float(mean) if self._keeps_speed(run) else math.nan
@@ -91,14 +91,14 @@ def step_response(time: np.ndarray, signal: np.ndarray, steady: float) -> dict[s
     if not abs(steady) > 0:
         return dict.fromkeys(("response_time", "peak_response_time", "overshoot"), math.nan)
     share = signal / steady
-    risen = max(int(np.argmax(share >= 0.9)), 1)
+    risen = max(int((share >= 0.9).argmax()), 1)
     response_time = float(np.interp(0.9, share[risen - 1 : risen + 1], time[risen - 1 : risen + 1]))
 
-    peaks = np.flatnonzero((share[1:-1] > 1 + SMALLEST_OVERSHOOT) & (share[1:-1] > share[2:]))
+    peaks = ((share[1:-1] > 1 + SMALLEST_OVERSHOOT) & (share[1:-1] > share[2:])).nonzero()[0]
     if not len(peaks):
         return {"response_time": response_time, "peak_response_time": math.nan, "overshoot": 0.0}
     peak = peaks[0] + 1
-    before, top, after = share[peak - 1 : peak + 2]
+    before, top, after = share[peak - 1 : peak + 2].tolist()
     shift = (after - before) / (2 * (2 * top - before - after))  # to the vertex of the parabola through the three
     peak_time = time[peak] + shift * (time[peak + 1] - time[peak])
     return {"response_time": response_time, "peak_response_time": float(peak_time), "overshoot": float(top - 1)}

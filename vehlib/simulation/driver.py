@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vehlib.compiled import Record, compile_callback
+from vehlib.compiled import Record, compile_callback, kernel
 
 
 class View(NamedTuple):
@@ -62,5 +62,11 @@ class Driver(NamedTuple):
 
 @functools.cache
 def _law_address(law: Law, layout: np.dtype) -> int:
+    registered = kernel(law)
+
+    def drive(settings: Record, path: np.ndarray, view: View) -> Command:
+        steer, throttle, brake, memory_rate, finished = registered(settings, path, view)
+        return Command(float(steer), float(throttle), float(brake), float(memory_rate), bool(finished))
+
     example = np.zeros(1, layout)[0], np.zeros((1, 1)), View(*[0.0] * len(View._fields))
-    return compile_callback(law, f"the driver {law.__name__}", NO_COMMAND, *example)
+    return compile_callback(drive, f"the driver {law.__name__}", NO_COMMAND, *example)

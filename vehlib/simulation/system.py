@@ -14,7 +14,7 @@ from vehlib.simulation.actuators import actuate
 from vehlib.simulation.driver import NO_COMMAND, View
 from vehlib.simulation.schedule import BRAKE, FIRST_TORQUE, STEER, THROTTLE, Schedule, locate, value_at
 from vehlib.vehicle.equations import derivative
-from vehlib.vehicle.pedals import add_pedal_torques, grip_share, least_wheelspin
+from vehlib.vehicle.pedals import add_pedal_torques, grip_share, set_wheelspin
 from vehlib.vehicle.state import ROLL_RATE, VX, VY, WHEEL, YAW, YAW_RATE, Car, X, Y, wheel_states
 
 SUM_FX, SUM_FY, TIME = -3, -2, -1
@@ -63,7 +63,7 @@ def _evaluate(
     system.schedule_row[0] = place[0]
     steer, throttle = value_at(schedule, place, STEER), value_at(schedule, place, THROTTLE)
     brake, finished = value_at(schedule, place, BRAKE), False
-    wheelspin, driver_throttle = least_wheelspin(car, y), 0.0
+    wheelspin, driver_throttle = set_wheelspin(car, y, wheels), 0.0
     for driver in system.drivers:
         view = View(y[TIME], y[X], y[Y], y[YAW], y[VX], y[VY], y[YAW_RATE], y[ROLL_RATE], wheelspin, y[driver.memory])
         command = call(NO_COMMAND, driver.law, driver.settings, system.path, view)
@@ -76,7 +76,7 @@ def _evaluate(
     add_pedal_torques(car, wheel_states(y, len(wheels))[0], throttle + driver_throttle, brake, wheels)
     for i, wheel in enumerate(wheels):
         if driver_throttle != 0.0 and wheel.drive_torque != 0.0:
-            wheel.drive_torque *= grip_share(car, y, i)
+            wheel.drive_torque *= grip_share(wheel, y[VX])
         wheel.drive_torque += value_at(schedule, place, FIRST_TORQUE + i)
         wheel.brake_torque += value_at(schedule, place, FIRST_TORQUE + len(wheels) + i)
     if len(system.actions) > 0:

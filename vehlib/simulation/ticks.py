@@ -36,7 +36,7 @@ class Clockwork(NamedTuple):
     def of(cls, slots: np.ndarray, actions: np.ndarray, delay_ticks: int) -> "Clockwork":
         """Memory for these controllers, with a clock that never ticks."""
         readings, sensors = np.zeros(delay_ticks + 1, READING), np.zeros(1, SENSORS)
-        clock = record(period=math.inf, tick=0, instruments=0)
+        clock = record(period=math.inf, tick=np.int64(0), instruments=np.int64(0))
         numbers = actions.view(float)
         ring = readings.view(float).reshape(len(readings), -1)
         return cls(clock, slots, readings, ring, sensors, sensors.view(float), numbers, numbers.copy())

@@ -1,10 +1,14 @@
 """The cases of a study: which values each one takes, and how one is run, in this process or in another."""
 
+import copyreg
+import dataclasses
 import functools
 import inspect
+import itertools
 import math
 import numbers
 import os
+import pkgutil
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence, Sized
@@ -23,6 +27,9 @@ from vehlib.vehicle import load_vehicle
 
 MAX_CASES = 1_000_000
 """At a millisecond or two each, this many take a quarter of an hour, and their table some 200 MB."""
+
+# A class from a notebook is sent whole. Its fields must then still point at the one marker for "no default".
+copyreg.pickle(type(dataclasses.MISSING), lambda _: (pkgutil.resolve_name, ("dataclasses:MISSING",)))
 
 
 class Outcome(NamedTuple):
@@ -89,6 +96,9 @@ class Study:
             [_loaded(path, value) for value in values] if values.dtype == object else None
             for path, values in zip(self.paths, design.values.values(), strict=True)
         ]
+        named = [self.arguments.get("tire"), *itertools.chain.from_iterable(filter(None, self.objects))]
+        self.laws = {name: Tire.models[name] for name in named if isinstance(name, str) and name in Tire.models}
+        """A worker knows a user's law only once it has been sent."""
         if any(path[0] == "road" for path in self.paths):
             self.arguments.setdefault("road", Road())
         self._changes_tires = any("tire" in path[1:-1] for path in self.paths)
@@ -174,6 +184,7 @@ def _unpickled(data: bytes) -> Study:
     """A worker unpacks a study once, so that its tires stay packed from one chunk to the next."""
     study = object.__new__(Study)
     vars(study).update(cloudpickle.loads(data))
+    Tire.models.update(study.laws)
     return study
 
 

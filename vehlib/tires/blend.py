@@ -111,6 +111,6 @@ class BlendTire(Tire):
         return record(
             **{name: dugoff[name] for name in dugoff.dtype.names},
             **schedule,
-            magic_law=self.magic.address,
-            magic_parameters=address_of(self.magic.packed),
+            magic_law=np.int64(self.magic.address),
+            magic_parameters=np.int64(address_of(self.magic.packed)),
         )

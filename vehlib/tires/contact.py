@@ -76,7 +76,7 @@ def unless_lifted(response: Response, fz: float) -> Response:
     """The response, or no force at all if there is no load."""
     fx, fy, mz, memory_rate = response
     lifted = fz <= 0.0
-    return Response(0.0 if lifted else fx, 0.0 if lifted else fy, 0.0 if lifted else mz, memory_rate)
+    return Response(0.0 if lifted else fx, 0.0 if lifted else fy, 0.0 if lifted else mz, float(memory_rate))
 
 
 @functools.cache

@@ -150,9 +150,9 @@ class Model:
             "lags_x": length_x > 0,
             "lags_y": length_y > 0,
             "rolling_resistance": float(tire.measured.rolling_resistance),
-            "tire_wheels": compiled.wheels,
-            "tire_law": compiled.law,
-            "tire_parameters": compiled.parameters,
+            "tire_wheels": np.int64(compiled.wheels),
+            "tire_law": np.int64(compiled.law),
+            "tire_parameters": np.int64(compiled.parameters),
         }
 
     @property

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from vehlib.compiled import kernel
+from vehlib.compiled import Record, kernel
 from vehlib.compiled.maths import clip, hypot, smoothstep
 from vehlib.units import AIR_DENSITY, G
 from vehlib.vehicle.kinematics import wheel_velocity
@@ -54,21 +54,17 @@ def available_torque(max_torque: float, max_power: float, spin: float) -> float:
 
 
 @kernel
-def _wheelspin(car: Car, state: np.ndarray, wheel: int) -> float:
-    """How much faster or slower than the ground a wheel turns, m/s."""
-    axle, spin = car.axles[wheel // 2], state[FIRST_WHEEL + wheel]
-    forward, leftward = wheel_velocity(axle, side_of(wheel), state[VX], state[VY], state[YAW_RATE])
-    ground_speed = hypot(forward, leftward)
-    return float(abs(axle.wheel_radius * spin - clip(forward * (1 / SIDEWAYS), -ground_speed, ground_speed)))
-
-
-@kernel
-def least_wheelspin(car: Car, state: np.ndarray) -> float:
-    """The spin of the driven wheel that grips best, m/s."""
+def set_wheelspin(car: Car, state: np.ndarray, wheels: np.ndarray) -> float:
+    """Set how much faster or slower than the ground each driven wheel turns, in m/s, and return the least of them."""
     least = np.inf
-    for wheel in range(2 * len(car.axles)):
-        if car.axles[wheel // 2].drive_share > 0.0:
-            least = min(least, _wheelspin(car, state, wheel))
+    for i, wheel in enumerate(wheels):
+        axle = car.axles[i // 2]
+        if axle.drive_share > 0.0:
+            forward, leftward = wheel_velocity(axle, side_of(i), state[VX], state[VY], state[YAW_RATE])
+            speed = hypot(forward, leftward)
+            rolling = clip(forward * (1 / SIDEWAYS), -speed, speed)
+            wheel.wheelspin = abs(axle.wheel_radius * state[FIRST_WHEEL + i] - rolling)
+            least = min(least, wheel.wheelspin)
     return least
 
 
@@ -87,6 +83,6 @@ def add_pedal_torques(car: Car, spin: np.ndarray, throttle: float, brake: float,
 
 
 @kernel
-def grip_share(car: Car, state: np.ndarray, wheel: int) -> float:
+def grip_share(wheel: Record, vx: float) -> float:
     """1 for a wheel that grips, falling to 0 for one that spins."""
-    return float(smoothstep(2.0 - _wheelspin(car, state, wheel) / (SPINNING * max(abs(state[VX]), LOW_SPEED))))
+    return float(smoothstep(2.0 - wheel.wheelspin * (1.0 / (SPINNING * max(abs(vx), LOW_SPEED)))))

@@ -18,7 +18,7 @@ WHEEL_SIGNALS = (
     *("fx", "fy", "fz", "mz"),  # in tire axes
 )
 _WORKINGS = (
-    *("cos_steer", "sin_steer", "camber"),
+    *("wheelspin", "cos_steer", "sin_steer", "camber"),
     *("felt_kappa", "felt_tan_alpha", "sliding_speed", "stiffness", "memory_rate"),
 )
 WHEEL = np.dtype([(name, float) for name in (*WHEEL_SIGNALS, *_WORKINGS)])

@@ -49,8 +49,8 @@ def _set_of(tires: list[Tire]) -> TireSet:
     packed = record(
         tires=np.array([tire.packed[0] for tire in distinct], first.packed.dtype),
         sides=[1.0 if tire.measured.side == "left" else -1.0 for tire in distinct],
-        magic_law=magic.law,
-        magic_parameters=magic.parameters,
+        magic_law=np.int64(magic.law),
+        magic_parameters=np.int64(magic.parameters),
     )
     law = _compiled(first.equations, first.model, packed.dtype)
     return TireSet(2 * len(tires), law, address_of(packed), (packed, magic, tires))
