@@ -138,6 +138,29 @@ def test_too_little_grip_gives_no_reference_angle(mu):
         manoeuvres.fmvss126(SEDAN, road=vl.Road(mu=mu))
 
 
+def tall_truck(cg_height):
+    """40 t on four axles. Every number is chosen."""
+    front = {"track": 2.05, "roll_stiffness": 5e5, "roll_damping": 2e4, "roll_center_height": 0.55, "wheel_inertia": 14}
+    rear = {"track": 1.8, "roll_stiffness": 14e5, "roll_damping": 4e4, "roll_center_height": 0.75, "wheel_inertia": 25}
+    front["tire"] = vl.MagicTire(slip_stiffness=4e5, cornering_stiffness=2.4e5, mu=0.75)
+    rear |= {"tire": vl.MagicTire(slip_stiffness=8e5, cornering_stiffness=5e5, mu=0.75), "drive_share": 0.5}
+    places = (front, 3.6, 1), (front, 1.8, 0.7), (rear, -1.2, 0), (rear, -2.55, 0)
+    axles = [vl.Axle(x=x, steer=steer, wheel_radius=0.52, brake_share=0.25, **kind) for kind, x, steer in places]
+    body = {"mass": 4e4, "yaw_inertia": 2.6e5, "sprung_mass": 35500, "roll_inertia": 42000, "width": 2.55}
+    return vl.Vehicle(**body, cg_height=cg_height, steering_ratio=20, axles=axles)
+
+
+@pytest.mark.parametrize("test", [manoeuvres.fmvss126, manoeuvres.fishhook_series])
+def test_a_vehicle_that_tips_before_the_reference_angle_is_told_so(test):
+    with pytest.raises(vl.InputError, match=r"^vehicle: .*tipped over.*cg_height"):
+        test(tall_truck(2.7))
+
+
+def test_a_truck_whose_ay_lags_its_yaw_rate_gets_a_verdict():
+    with pytest.warns(vl.ValidityWarning, match="tipping over"):
+        assert "tipped over" in manoeuvres.fmvss126(tall_truck(1.8)).notes[0]
+
+
 def test_sine_with_dwell_has_the_standards_shape_and_metrics():
     run = vl.simulate(SEDAN, vl.SineWithDwell(SPEED, 3 * DEG))
     t = run["time"] - 1

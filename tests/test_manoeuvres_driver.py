@@ -97,7 +97,34 @@ def test_part_2_releases_the_throttle_2_m_into_the_course():
     driven = run["drive_torque"].any(axis=1)
     assert driven[run["x"] < 2].all()
     assert not driven[run["x"] > 3.6].any()
-    assert "did not finish" in vl.simulate(SEDAN, vl.ObstacleAvoidance(2)).warnings[0]
+    assert "did not finish" in vl.simulate(SEDAN, vl.ObstacleAvoidance(6), road=vl.Road(grade=0.1)).warnings[0]
+
+
+@pytest.mark.parametrize("course", [vl.DoubleLaneChange, vl.ObstacleAvoidance])
+@pytest.mark.parametrize("name", ["sedan", "three_axle_truck"])
+@pytest.mark.parametrize("speed", [1 * KPH, 8 * KPH, 19 * KPH])
+def test_a_slow_run_does_not_roll_to_a_stop(course, name, speed):
+    run = vl.simulate(VEHICLES[name], course(speed))
+    assert run.metrics["cones_hit"] == 0
+    assert run.metrics["exit_speed"] == pytest.approx(speed, rel=0.01)
+
+
+def test_a_turn_beyond_full_lock_is_named():
+    angle = np.linspace(0, 4, 40)
+    hairpin = vl.FollowPath(1, 2.5 * np.sin(angle), 2.5 - 2.5 * np.cos(angle))
+    radius = math.hypot(SEDAN.wheelbase / math.tan(35 * DEG), SEDAN.axles[1].x)
+    assert f"radius of {radius:.1f} m on which it turns at full lock" in vl.simulate(SEDAN, hairpin).warnings[-1]
+    for circle, cure in ((vl.SteadyCircle(radius=3), "larger radius"), (vl.SteadyCircle(speed=2), "faster")):
+        assert cure in vl.simulate(SEDAN, circle).warnings[-1]
+
+
+@pytest.mark.parametrize("controllers", [[], [vl.LaneKeeping()]])
+@pytest.mark.parametrize("spacing", [1, 5])
+def test_the_steer_holds_to_the_end_of_a_path_that_ends_in_a_bend(controllers, spacing):
+    angle = np.arange(0, 201, spacing) / 125
+    bend = vl.FollowPath(22, 125 * np.sin(angle), 125 - 125 * np.cos(angle), hands_off=bool(controllers))
+    steer = vl.simulate(SEDAN, bend, controllers=controllers)["steer"]
+    np.testing.assert_allclose(steer[-100:], steer[-300:-100].mean(), rtol=0.1)
 
 
 def test_path_rows_are_evenly_spaced_and_have_the_circles_curvature():

@@ -12,8 +12,8 @@ from vehlib.errors import InputError
 from vehlib.manoeuvres.cruise import WHEELSPIN, cruise, throttle_for, throttle_per_acceleration
 from vehlib.manoeuvres.direction import DIRECTIONS, Amplitude, Turning, require_free_speed
 from vehlib.manoeuvres.feel import STEERING_LOCK, Pose, bicycle_on, most_ay, steer_for
-from vehlib.manoeuvres.rollover import has_tipped, load_transfer_ratio
-from vehlib.manoeuvres.series import Series, mean_metrics, rows_of, run_quietly, warn_once
+from vehlib.manoeuvres.rollover import load_transfer_ratio
+from vehlib.manoeuvres.series import Series, has_tipped, mean_metrics, rows_of, run_quietly, warn_once
 from vehlib.parameters import parameters, within
 from vehlib.plots.manoeuvres import plot_steady_circle
 from vehlib.simulation import Command, Driver, Plan, Run, Schedule, View
@@ -208,6 +208,10 @@ class SteadyCircle(Turning):
 
     def faults(self, run: Run) -> list[str]:
         """Say which figures are missing, and why."""
+        missing = math.isnan(run.metrics["understeer_gradient"] + run.metrics["limit_ay"])
+        if missing and np.abs(run["steer"]).max() >= STEERING_LOCK and not self.steer:
+            cure = "Go faster" if self.speed else "Give a larger radius"
+            return [f"The steering reached full lock before this run gave all its figures. {cure}."]
         if math.isnan(run.metrics["understeer_gradient"]):
             return ["Too few turns were steady to give gradients. They need a level road and power to speed up."]
         if math.isnan(run.metrics["limit_ay"]):

@@ -1,10 +1,11 @@
 """What a driver knows of a vehicle on a road. Every gain follows from this, so that no driver is tuned by hand."""
 
+import math
 from typing import Any, NamedTuple
 
 from vehlib.compiled import Record, kernel
 from vehlib.units import DEG
-from vehlib.vehicle import Bicycle, Model
+from vehlib.vehicle import Bicycle, Model, Vehicle
 
 STEERING_LOCK = 35 * DEG
 YAW_RATE_GAIN = 3.0
@@ -19,6 +20,12 @@ def most_ay(model: Model, speed: float) -> float:
     """The lateral acceleration in m/s^2 at which the tires would slide, with the downforce at `speed`."""
     downforce = model.car.axles["downforce"].sum() * speed**2 / model.vehicle.mass
     return model.friction * float(max(model.normal_gravity + downforce, LEAST_LOAD * model.normal_gravity))
+
+
+def least_radius(vehicle: Vehicle) -> float:
+    """The radius of the CG's path at full lock and walking pace, m."""
+    bicycle = Bicycle(vehicle)
+    return math.hypot(bicycle.wheelbase / math.tan(STEERING_LOCK), Pose.of(bicycle, 0.0).rear)
 
 
 def bicycle_on(model: Model, softening: float = 1.0) -> Bicycle:

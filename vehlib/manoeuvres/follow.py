@@ -10,13 +10,14 @@ import pydantic
 from vehlib.errors import InputError
 from vehlib.manoeuvres.cruise import cruise, speed_driver
 from vehlib.manoeuvres.direction import Turning
-from vehlib.manoeuvres.preview import TIME_ALLOWED, mirrored, path_through, preview_driver
+from vehlib.manoeuvres.feel import least_radius
+from vehlib.manoeuvres.preview import TIME_ALLOWED, mirrored, path_along, path_through, preview_driver
 from vehlib.parameters import parameters, within
 from vehlib.simulation import Plan, Run, Schedule
 from vehlib.simulation.manoeuvre import MAX_DURATION, ForwardSpeed
-from vehlib.simulation.path import HEADING, PATH_X, PATH_Y, STATION
+from vehlib.simulation.path import CURVATURE, HEADING, PATH_X, PATH_Y, STATION
 from vehlib.units import QUANTITIES, in_si
-from vehlib.vehicle import Model
+from vehlib.vehicle import Model, Vehicle
 from vehlib.vehicle.state import YAW, X, Y
 
 PATH_LENGTHS = (1.0, 100_000.0)
@@ -25,6 +26,8 @@ OFF_PATH = 1.75
 """A vehicle this far from the path, half a motorway lane, has left it, m."""
 WIGGLE_FREQUENCY = 1.2
 """The driver takes wiggles quicker than this in Hz, or shorter than a wheelbase, for errors in the points."""
+REACH = 4
+"""The filter that removes them feels nothing from further than this many of their wavelengths."""
 
 QUANTITIES.update(
     peak_lateral_error=in_si("Peak lateral error", "m"),
@@ -47,11 +50,17 @@ Numbers = Annotated[Any, pydantic.PlainValidator(_numbers)]
 
 def _smoothed(path: np.ndarray, wavelength: float) -> np.ndarray:
     """The path without its wiggles that are shorter than `wavelength`, such as rounding or a GPS receiver's noise."""
-    from scipy.signal import butter, sosfiltfilt  # slow to import
+    from scipy import fft  # slow to import
 
-    rows = max(wavelength / path[1, STATION], 3.0)  # the filter needs more than two
-    points = sosfiltfilt(butter(2, 2 / rows, output="sos"), path[:, [PATH_X, PATH_Y]].T, padlen=len(path) - 1)
-    return path_through(*points)
+    points, rows = path[:, PATH_X] + 1j * path[:, PATH_Y], max(int(wavelength / path[1, STATION]), 3)
+    # The filter looks past both ends. The vehicle comes from a straight, and the last bend goes on as it is.
+    margin, last = REACH * rows, points[-rows:]
+    beyond = np.arange(fft.next_fast_len(len(points) + 2 * margin) - len(points) - margin)
+    bend = np.polyval(np.polyfit(np.arange(-len(last), 0), last, 2), beyond)
+    longer = np.concatenate([np.pad(points, (margin, 0), "reflect", reflect_type="odd"), bend])
+    chord = np.linspace(longer[0], longer[-1], len(longer))
+    smooth = chord + fft.ifft(fft.fft(longer - chord) / (1 + np.square(fft.fftfreq(len(longer)) * rows) ** 2))
+    return path_along(smooth[margin:][: len(points)])
 
 
 @parameters
@@ -98,10 +107,13 @@ class FollowPath(Turning):
         """The table of the path, with the columns of `vehlib.simulation.path`."""
         return mirrored(path_through(np.array(self.x), np.array(self.y)), self.sign)
 
+    def _line(self, vehicle: Vehicle) -> np.ndarray:
+        wavelength = max(self.speed / WIGGLE_FREQUENCY, vehicle.wheelbase)
+        return mirrored(_smoothed(mirrored(self.path, self.sign), wavelength), self.sign)  # exact mirror images
+
     def plan(self, model: Model) -> Plan:
         """Start on the path, and give it to the driver."""
-        line = _smoothed(self.path, max(self.speed / WIGGLE_FREQUENCY, model.vehicle.wheelbase))
-        steering, table = preview_driver(model, self.speed, line, self.hands_off)
+        steering, table = preview_driver(model, self.speed, self._line(model.vehicle), self.hands_off)
         start, throttle = cruise(model, self.speed)
         first, offset = table[0], self.sign * self.offset
         start[X] = first[PATH_X] - offset * np.sin(first[HEADING])
@@ -115,7 +127,7 @@ class FollowPath(Turning):
         from scipy.spatial import KDTree  # slow to import
 
         points, line = np.column_stack([run["x"], run["y"]]), self.path[:, [PATH_X, PATH_Y]]
-        nearest = KDTree(line).query(points)[1]
+        nearest = KDTree(line, balanced_tree=False, compact_nodes=False).query(points)[1]
         (to_x, to_y), heading = (points - line[nearest]).T, self.path[nearest, HEADING]
         return np.asarray(to_y * np.cos(heading) - to_x * np.sin(heading))
 
@@ -132,7 +144,10 @@ class FollowPath(Turning):
         """Say so if it left the path, or did not reach the end."""
         allowed = OFF_PATH + abs(self.offset)
         if (error := run.metrics["peak_lateral_error"]) > allowed:
-            return [f"The vehicle strayed {error:.1f} m from the path. It is too fast for a bend, or was not steered."]
+            cause, radius = "It is too fast for a bend, or was not steered", least_radius(run.vehicle)
+            if np.abs(self._line(run.vehicle)[:, CURVATURE]).max() * radius > 1:
+                cause = f"A bend is tighter than the radius of {radius:.1f} m on which it turns at full lock"
+            return [f"The vehicle strayed {error:.1f} m from the path. {cause}."]
         if np.hypot(run["x"][-1] - self.path[-1, PATH_X], run["y"][-1] - self.path[-1, PATH_Y]) > 2 * allowed:
             return ["The vehicle did not reach the end of the path."]
         return []

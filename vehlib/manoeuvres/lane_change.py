@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from vehlib.errors import InputError
-from vehlib.manoeuvres.cruise import PEDAL_TIME, cruise
+from vehlib.manoeuvres.cruise import PEDAL_TIME, cruise, speed_driver
 from vehlib.manoeuvres.direction import Direction, Turning
 from vehlib.manoeuvres.lanes import Lane, cone_positions, cones_hit
 from vehlib.manoeuvres.line import line_through
 from vehlib.manoeuvres.preview import TIME_ALLOWED, mirrored, preview_driver
-from vehlib.manoeuvres.rollover import has_tipped
-from vehlib.manoeuvres.series import Series, run_quietly, warn_once
+from vehlib.manoeuvres.series import Series, has_tipped, run_quietly, warn_once
 from vehlib.parameters import parameters
 from vehlib.plots.manoeuvres import plot_clean_speed
 from vehlib.simulation import Plan, Run, Schedule
@@ -24,6 +23,8 @@ from vehlib.vehicle.state import X, Y
 
 RELEASE_X = 2.0
 """Part 2 releases the throttle here, m."""
+SLOWEST_COAST = 20 * KPH
+"""Slower than this, rolling resistance and the tires' scrub could stop a vehicle, so the driver holds the speed."""
 COARSE_SPEEDS = 5 * KPH * 1.25 ** np.arange(21)
 """The search climbs these until a clean run is followed by two that are not, from 5 to 434 km/h."""
 SPEED_RESOLUTION = 0.5 * KPH
@@ -43,7 +44,7 @@ class DoubleLaneChange(Turning):
     Parameters
     ----------
     speed
-        Entry speed, m/s.
+        Entry speed, m/s. Below 20 km/h the driver holds it, so that the vehicle does not roll to a stop.
     direction
         Of the first change: ``"left"``, or ``"right"`` for the course's mirror image in y = 0.
     """
@@ -70,6 +71,9 @@ class DoubleLaneChange(Turning):
         start, throttle = cruise(model, self.speed)
         start[X], start[Y] = path[0, PATH_X], path[0, PATH_Y]
         duration = TIME_ALLOWED * path[-1, STATION] / self.speed
+        if self.speed < SLOWEST_COAST:
+            drivers = steering, speed_driver(model, self.speed, throttle)
+            return Plan(start, duration, Schedule.of(model.wheel_count), drivers, path)
         return Plan(start, duration, self._throttle(model, throttle, start[X]), (steering,), path)
 
     def _throttle(self, model: Model, throttle: float, start_x: float) -> Schedule:
@@ -96,7 +100,7 @@ class DoubleLaneChange(Turning):
 class ObstacleAvoidance(DoubleLaneChange):
     """The shorter, sharper course of ISO 3888-2, known as the moose test. The throttle is released 2 m into it.
 
-    Its parameters and metrics are those of `DoubleLaneChange`. Below about 15 km/h a car rolls to a stop on the way.
+    Its parameters and metrics are those of `DoubleLaneChange`.
     """
 
     def layout(self, width: float) -> tuple[Lane, ...]:

@@ -41,25 +41,21 @@ def corners(vehicle: Vehicle) -> np.ndarray:
     return np.concatenate([ends + 0.5j * vehicle.width, ends - 0.5j * vehicle.width])
 
 
-def _across(tails: np.ndarray, noses: np.ndarray, x: float) -> np.ndarray:
-    """Where the sides of the body cross the line at `x`. A cone at the end of a lane can touch the door."""
-    crosses = (tails.real < x) != (noses.real < x)
-    tails, sides = tails[crosses], (noses - tails)[crosses]
-    return np.asarray(tails + sides * (x - tails.real) / sides.real)
-
-
 def cones_hit(run: Run, lanes: tuple[Lane, ...]) -> np.ndarray:
     """Whether each cone of `cone_positions` was hit. Every cone of a lane that was missed or left unfinished counts."""
-    points = (run["x"] + 1j * run["y"])[:, None] + np.exp(1j * run["yaw"])[:, None] * corners(run.vehicle)
-    tails, noses = points[:, ::2], points[:, 1::2]
-    hit = np.zeros((len(lanes), 2, CONES_PER_EDGE), bool)
-    for lane, (right, left) in zip(lanes, hit, strict=True):
-        ends = (_across(tails, noses, x) for x in (lane.start, lane.end))
-        beside = np.concatenate([points[(points.real >= lane.start) & (points.real <= lane.end)], *ends])
-        nearest = np.rint((beside.real - lane.start) / (lane.end - lane.start) * (CONES_PER_EDGE - 1)).astype(int)
-        right[nearest[beside.imag < lane.right]] = True
-        left[nearest[beside.imag > lane.left]] = True
-        entered = (run["x"] >= lane.start) & (run["x"] <= lane.end) & (run["y"] > lane.right) & (run["y"] < lane.left)
-        if not entered.any() or points.real.min(axis=1).max() <= lane.end:
-            right[:] = left[:] = True
+    x, y, turn = run["x"], run["y"], np.exp(1j * run["yaw"])
+    points = (x + 1j * y + corners(run.vehicle)[:, None] * turn).reshape(2, 2, -1)  # side, end, sample
+    corner_x, slope = points.real.copy(), turn.imag / turn.real
+    rearmost, foremost = corner_x.min(axis=1, keepdims=True), corner_x.max(axis=1, keepdims=True)
+    passed = rearmost.min(axis=0).max()
+    hit = np.ones((len(lanes), 2, CONES_PER_EDGE), bool)
+    for lane, edges in zip(lanes, hit, strict=True):
+        if passed > lane.end and ((x >= lane.start) & (x <= lane.end) & (y > lane.right) & (y < lane.left)).any():
+            # Each side of the body is cut to the lane's length, since a cone at its end can touch the door.
+            cut_x = corner_x.clip(lane.start, lane.end)
+            cut_y = points.imag + (cut_x - corner_x) * slope
+            beside, edges[:] = (foremost >= lane.start) & (rearmost <= lane.end), False
+            for edge, outside in zip(edges, (cut_y < lane.right, cut_y > lane.left), strict=True):
+                along = (cut_x[beside & outside] - lane.start) / (lane.end - lane.start)
+                edge[np.rint(along * (CONES_PER_EDGE - 1)).astype(int)] = True
     return hit.ravel()

@@ -18,6 +18,8 @@ CORRECTION_TIME = 0.3
 """The driver steers back to the path, critically damped, over this time in s plus half the vehicle's own lag."""
 FASTEST_STEERING = 2.0
 """The plan leaves out wiggles of the path above about this frequency in Hz, or shorter than half a wheelbase."""
+FADED = 6.0
+"""At this many times that frequency nothing is left of them: less than a part in ten million."""
 GRIP_USED = 0.95
 """The driver asks for no more than this share of the road's friction."""
 SOFTENING = 0.4
@@ -43,20 +45,25 @@ def path_through(x: np.ndarray, y: np.ndarray, spacing: float = 0.1) -> np.ndarr
     """The table of a smooth path through the points (x, y), with a row every `spacing` metres."""
     from scipy.interpolate import CubicSpline  # slow to import
 
-    chords = _lengths(np.column_stack([x, y]))
+    points = x + 1j * y
+    chords = _lengths(points)
     distinct = np.diff(chords, prepend=-np.inf) > SAME_POINT
-    spline = CubicSpline(chords[distinct], np.column_stack([x, y])[distinct], bc_type="natural")
-    fine = np.linspace(0, chords[-1], int(chords[-1] / spacing) + 2)
-    arc = _lengths(spline(fine))
-    station = np.linspace(0, arc[-1], len(fine))
-    place = np.interp(station, arc, fine)
-    (dx, dy), (ddx, ddy) = spline(place, 1).T, spline(place, 2).T
-    curvature = (dx * ddy - dy * ddx) / np.maximum(np.hypot(dx, dy), SAME_POINT) ** 3
-    return np.column_stack([station, spline(place), np.unwrap(np.arctan2(dy, dx)), curvature])
+    spline = CubicSpline(chords[distinct], points[distinct], bc_type="natural")
+    return path_along(spline(np.linspace(0, chords[-1], max(int(chords[-1] / spacing), 1) + 2)))
+
+
+def path_along(points: np.ndarray) -> np.ndarray:
+    """The table of a curve that is already smooth and finely sampled, as x + iy."""
+    arc, tangent = _lengths(points), np.gradient(points, edge_order=2)
+    heading = np.unwrap(np.angle(tangent))
+    curvature = np.gradient(heading, edge_order=2) / np.maximum(abs(tangent), SAME_POINT)
+    station = np.linspace(0, arc[-1], len(arc))
+    columns = (np.interp(station, arc, column) for column in (points.real, points.imag, heading, curvature))
+    return np.column_stack([station, *columns])
 
 
 def _lengths(points: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], np.hypot(*np.diff(points, axis=0).T).cumsum()])
+    return np.concatenate([[0], abs(np.diff(points)).cumsum()])
 
 
 def mirrored(path: np.ndarray, sign: float) -> np.ndarray:
@@ -97,10 +104,10 @@ def _planned(model: Model, bicycle: Bicycle, speed: float, curvature: np.ndarray
 
     margin = int((MEMORY_TIME * speed + MEMORY_LENGTH * model.vehicle.wheelbase) / spacing)
     size = fft.next_fast_len(len(curvature) + 2 * margin, real=True)
-    waves = fft.rfftfreq(size, spacing)
     shortest = np.hypot(speed / FASTEST_STEERING, model.vehicle.wheelbase / 2)
-    aim = fft.rfft(np.pad(curvature, (margin, size - len(curvature) - margin), "edge"))
-    aim *= np.exp(-((waves * shortest) ** 2) / 2)
+    waves = fft.rfftfreq(size, spacing)[: int(FADED * size * spacing / shortest)]
+    held = curvature.take(np.arange(size) - margin, mode="clip")  # its first and last values fill the margins
+    aim = fft.rfft(held)[: len(waves)] * np.exp(-((waves * shortest) ** 2) / 2)
 
     d_dx, axles = 2j * np.pi * waves, model.car.axles
     speed_squared = speed**2 * (1 + d_dx * (axles["length_y"] * axles["lags_y"]).mean())  # a lagging tire is softer

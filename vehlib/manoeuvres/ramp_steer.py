@@ -9,8 +9,8 @@ from vehlib.compiled import Record, kernel, record
 from vehlib.errors import InputError
 from vehlib.manoeuvres.cruise import cruise, speed_driver
 from vehlib.manoeuvres.direction import DIRECTIONS, LEAD_IN, Turning
-from vehlib.manoeuvres.feel import STEERING_LOCK, bicycle_on
-from vehlib.manoeuvres.series import run_quietly
+from vehlib.manoeuvres.feel import STEERING_LOCK, bicycle_on, most_ay
+from vehlib.manoeuvres.series import has_tipped, run_quietly
 from vehlib.parameters import parameters, within
 from vehlib.simulation import Command, Driver, Plan, Run, Schedule, View
 from vehlib.simulation.manoeuvre import ForwardSpeed
@@ -23,6 +23,8 @@ FITTED_AY = (0.1 * G, 0.375 * G)
 """The straight line is fitted between these lateral accelerations. The regulation names no range."""
 STRAIGHTNESS = 0.9
 """A line that explains less than this share of the variance does not describe a vehicle, which is near its limit."""
+AMPLE_GRIP = 0.5 * G
+"""Tires that can give this much are still nearly linear there, so the road is not to blame."""
 USUAL_RATE, RATES = 13.5 * DEG, (0.01, 5.0)
 """Of the steering wheel: the standard's, and the range, rad/s."""
 SHORTEST_RAMP = 0.5
@@ -84,9 +86,24 @@ class SlowlyIncreasingSteer(Turning):
     def faults(self, run: Run) -> list[str]:
         """Say so if there is no straight line through 0.3 g."""
         if math.isnan(run.metrics["reference_steer"]):
-            reached = f"The vehicle reached {run.metrics['peak_ay'] / G:.2f} g"
+            verb = "tipped over at" if has_tipped(run) else "reached"
+            reached = f"The vehicle {verb} {run.metrics['peak_ay'] / G:.2f} g"
             return [f"{reached} and was not linear up to {FITTED_AY[1] / G:g} g, so it has no angle for 0.3 g."]
         return []
+
+
+def _hindrance(run: Run) -> tuple[str, str]:
+    """Which argument kept a slowly increasing steer from its straight line, and the cure."""
+    model, by_hand = Model(run.vehicle, road=run.road), "or give the steer of a single SineWithDwell or Fishhook."
+    if has_tipped(run):
+        return "vehicle", f"Lower its cg_height, widen its track or stiffen it in roll, {by_hand}"
+    if most_ay(model, TEST_SPEED) < AMPLE_GRIP:
+        return "road", "Use a road with more grip, or tires with more."
+    if run.controllers:
+        return "controllers", f"They may hold it back, as ESC does near rollover. Leave them out, {by_hand}"
+    if abs(run["vx"][-1] * run["yaw_rate"][-1]) > AMPLE_GRIP:
+        return "vehicle", f"It oversteers into a spin. Move its CG forward or stiffen its rear tires, {by_hand}"
+    return "vehicle", f"It runs wide or loses speed. Give it more front grip or more power, {by_hand}"
 
 
 def reference_steer(vehicle: Vehicle, **simulate_arguments: Any) -> float:
@@ -95,12 +112,14 @@ def reference_steer(vehicle: Vehicle, **simulate_arguments: Any) -> float:
     Raises
     ------
     InputError
-        If the vehicle has too little grip on this road to give that angle.
+        If the vehicle slides, spins or tips over before it gives that angle.
     """
     linear = abs(bicycle_on(Model(vehicle)).steer_for(REFERENCE_AY, TEST_SPEED)) * vehicle.steering_ratio
-    ramp = SlowlyIncreasingSteer(steering_wheel_rate=np.clip(linear / SHORTEST_RAMP, RATES[0], USUAL_RATE))
+    rate = np.clip(linear / SHORTEST_RAMP, RATES[0], USUAL_RATE)
+    ramp = SlowlyIncreasingSteer(steering_wheel_rate=rate, final_ay=2 * FITTED_AY[1])  # a truck's ay lags its yaw rate
     runs = [run_quietly(vehicle, ramp.replace(direction=way), **simulate_arguments) for way in DIRECTIONS]
     for run in runs:
         if math.isnan(run.metrics["reference_steer"]):
-            raise InputError(f"road: {run.warnings[-1]} This test is sized by that angle. Use a road with more grip.")
+            field, cure = _hindrance(run)
+            raise InputError(f"{field}: {run.warnings[-1]} This test is sized by that angle. {cure}")
     return float(np.mean([run.metrics["reference_steer"] for run in runs]))

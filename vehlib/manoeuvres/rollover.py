@@ -12,14 +12,13 @@ from vehlib.manoeuvres.cruise import PEDAL_TIME, cruise
 from vehlib.manoeuvres.direction import DIRECTIONS, LEAD_IN, Amplitude, Turning
 from vehlib.manoeuvres.feel import STEERING_LOCK
 from vehlib.manoeuvres.ramp_steer import reference_steer
-from vehlib.manoeuvres.series import Verdict, run_quietly, warn_once
+from vehlib.manoeuvres.series import Verdict, has_tipped, run_quietly, warn_once
 from vehlib.parameters import parameters
 from vehlib.plots.manoeuvres import plot_fishhook
 from vehlib.simulation import Command, Driver, Plan, Run, Schedule, View
 from vehlib.simulation.manoeuvre import ForwardSpeed
 from vehlib.units import DEG, KPH, QUANTITIES, in_kph, in_si
 from vehlib.vehicle import Model, Vehicle
-from vehlib.vehicle.loads import is_tipping
 
 MPH = 1.609344 * KPH
 ENTRY_SPEEDS = (35 * MPH, 40 * MPH, 45 * MPH, 47.5 * MPH, 50 * MPH)
@@ -47,11 +46,6 @@ def load_transfer_ratio(run: Run) -> np.ndarray:
     """(right - left)/(right + left) of the wheel loads at each sample. At 1 or -1 one side is in the air."""
     left, right = run["fz"].reshape(len(run["time"]), -1, 2).sum(axis=1).T
     return np.asarray((right - left) / (right + left))
-
-
-def has_tipped(run: Run) -> bool:
-    """Whether the run ended because a whole side or axle left the road."""
-    return bool(is_tipping(np.rec.fromarrays([run["fz"][-1]], dtype=[("fz", float)])))
 
 
 @kernel

@@ -13,6 +13,7 @@ from vehlib.simulation import Manoeuvre, Run, simulate
 from vehlib.simulation.run import UnknownSignalError
 from vehlib.units import QUANTITIES, Quantity, in_si
 from vehlib.vehicle import Vehicle
+from vehlib.vehicle.loads import is_tipping
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,6 +115,11 @@ def run_quietly(vehicle: Vehicle, manoeuvre: Manoeuvre, **simulate_arguments: An
     """One run of a series. A series goes past the limit on purpose, so its warnings stay in `Run.warnings`."""
     with warnings.catch_warnings(action="ignore", category=ValidityWarning):
         return simulate(vehicle, manoeuvre, **simulate_arguments)
+
+
+def has_tipped(run: Run) -> bool:
+    """Whether the run ended because a whole side or axle left the road."""
+    return bool(is_tipping(np.rec.fromarrays([run["fz"][-1]], dtype=[("fz", float)])))
 
 
 def warn_once(runs: Sequence[Run]) -> None:
