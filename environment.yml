@@ -18,6 +18,7 @@ dependencies:
   - jinja2>=3.1
   - jupyter_client>=8.6
   - jupyter_core>=5.7
+  - jupyter_server>=2.14
   - jupyterlab>=4.2
   - lazy_loader>=0.4
   - llvmlite>=0.46

@@ -103,14 +103,14 @@ def test_an_explorer_is_saved_as_it_stands_and_goes_on_working(tmp_path):
         return {"_Level": ([0, 1], [height, height])}
 
     explorer = Explorer(level, Panel("In", "Out", ylim=(0, 10)), height=Slider("Height", 0, 9, 2))
-    first, rows = bytes(explorer.image.value), []
+    first, rows = explorer.canvas.layers(), []
     for height in (7, 2):
         explorer.set(height=height)
         save_figure(explorer, tmp_path / "level.png")
         pixels = np.asarray(Image.open(tmp_path / "level.png").convert("RGB"), int)
         rows.append((pixels[..., 2] - pixels[..., 0]).sum(axis=1).argmax() / len(pixels))
     assert rows[1] - rows[0] == pytest.approx(0.42, abs=0.06)
-    assert bytes(explorer.image.value) == first
+    assert explorer.canvas.layers() == first
     explorer.set(height=9)
     with pytest.raises(vl.InputError, match="too high"):
         save_figure(explorer, tmp_path / "stale.pdf")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.font_manager import get_font_names
 from matplotlib.rcsetup import cycler
 
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00")
@@ -12,6 +13,8 @@ COLORS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00")
 LINESTYLES = ("-", "--", "-.", ":", (0, (7, 1.5, 1, 1.5, 1, 1.5)), (0, (9, 3)))
 GUIDE = "#666666"
 """Colour of whatever is not a result: limits, reference lines, backgrounds."""
+CJK_FONTS = ("Microsoft YaHei", "Hiragino Sans GB", "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei")
+"""The usual ones of Windows, macOS and Linux, to borrow letters from. Matplotlib's own font has no Chinese."""
 
 STYLE: dict[Any, Any] = {
     # A second round pairs them anew, for the twelve wheels of six axles.
@@ -44,8 +47,10 @@ def styled() -> Iterator[None]:
     ``rc_context`` puts back all of them. If a notebook's first figure is made inside one, that undoes the switch by
     which Jupyter shows figures, and no later one appears.
     """
-    before = {name: mpl.rcParams[name] for name in STYLE}
-    mpl.rcParams.update(STYLE)
+    fonts = dict.fromkeys([*mpl.rcParams["font.family"], *filter(get_font_names().__contains__, CJK_FONTS)])
+    settings = STYLE | {"font.family": list(fonts)}
+    before = {name: mpl.rcParams[name] for name in settings}
+    mpl.rcParams.update(settings)
     try:
         yield
     finally:

@@ -22,9 +22,6 @@ POWER_PER_MASS = 150.0
 """Unstated power, W/kg. Chosen to be ample, while it still bounds the spin of a wheel in the air."""
 SPINNING = 0.15
 """A driver's throttle starts to leave a wheel at this slip, and has left it at twice that."""
-SIDEWAYS = 0.15
-"""A wheel should roll at its speed over the ground, with the sign of its forward part. Below this share of that speed
-the forward part is too small to tell the direction."""
 TINY_SPIN = 1e-9
 """Lets the power be divided by the spin of wheels at rest, rad/s."""
 
@@ -61,9 +58,9 @@ def set_wheelspin(car: Car, state: np.ndarray, wheels: np.ndarray) -> float:
         axle = car.axles[i // 2]
         if axle.drive_share > 0.0:
             forward, leftward = wheel_velocity(axle, side_of(i), state[VX], state[VY], state[YAW_RATE])
-            speed = hypot(forward, leftward)
-            rolling = clip(forward * (1 / SIDEWAYS), -speed, speed)
-            wheel.wheelspin = abs(axle.wheel_radius * state[FIRST_WHEEL + i] - rolling)
+            tread = axle.wheel_radius * state[FIRST_WHEEL + i]
+            wrong_way = min(abs(tread), abs(forward)) if tread * forward < 0.0 else 0.0
+            wheel.wheelspin = abs(abs(tread) - hypot(forward, leftward)) + 2.0 * wrong_way
             least = min(least, wheel.wheelspin)
     return least
 

@@ -14,7 +14,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from numpy.typing import NDArray
@@ -43,8 +42,6 @@ LONG_LOG = 10_000
 """A dense line of more samples than this is drawn to the nearest pixel, which takes under half the time."""
 MARKERS = "osD^vP"
 GUIDE_DASHES = ("--", ":", "-.", "-")
-CJK_FONTS = ("Microsoft YaHei", "Hiragino Sans GB", "Noto Sans CJK SC", "Noto Sans CJK JP", "WenQuanYi Micro Hei")
-"""The usual ones of Windows, macOS and Linux. Matplotlib's own font has no Chinese."""
 
 
 class Layers(NamedTuple):
@@ -58,9 +55,8 @@ class Layers(NamedTuple):
 
 @contextlib.contextmanager
 def _lettering() -> Iterator[None]:
-    """Text made in here is never maths, and borrows letters from other fonts. One that none has is a silent box."""
-    fonts = [*mpl.rcParams["font.family"], *filter(get_font_names().__contains__, CJK_FONTS)]
-    with mpl.rc_context({"font.family": fonts, "text.parse_math": False}), warnings.catch_warnings():
+    """Text made in here has the style, and is never maths. A letter that no font has is a silent box."""
+    with styled(), mpl.rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
@@ -259,13 +255,15 @@ class Canvas:
     def _draw_axes(self, frame: Frame, limits: list[Limits]) -> None:
         styles = _styles(self._backgrounds, frame)
         self._lines, self._legend = [], []
-        with styled(), _lettering():
+        with _lettering():
             self.figure.clear()
             grid = self.figure.add_gridspec(len(self._heights), self._columns, height_ratios=self._heights)
             for i, panel in enumerate(self.panels):
                 ax = self.figure.add_subplot(grid[self._places[i]])
                 _set_limits(ax, panel, limits[2 * i], limits[2 * i + 1])
-                ax.set(xlabel=panel.labels[0], ylabel=panel.labels[1], title=panel.title)
+                ax.set_title(panel.title)
+                ax.set_xlabel(panel.labels[0], parse_math=True)  # these two are an author's, and never a file's
+                ax.set_ylabel(panel.labels[1], parse_math=True)
                 if panel.bare:
                     ax.set(xticks=[], yticks=[], xlabel="", ylabel="")
                     ax.spines[:].set(visible=True, color=GUIDE)

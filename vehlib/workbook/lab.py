@@ -5,9 +5,11 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_server.services.kernels.connection.channels import ZMQChannelsWebsocketConnection
 from jupyterlab.labapp import LabApp
 
 from vehlib import paths
@@ -22,6 +24,15 @@ class OwnKernel(KernelSpecManager):
 
     def _kernel_dirs_default(self) -> list[str]:
         return []
+
+
+class PromptConnection(ZMQChannelsWebsocketConnection):
+    """Sends each of the kernel's messages at once. TCP would hold back every frame of a drag for up to 40 ms."""
+
+    def connect(self) -> Any:
+        """Open the connection, with Nagle's algorithm off."""
+        self.websocket_handler.set_nodelay(True)
+        return super().connect()
 
 
 def copy_workbook(folder: Path) -> list[Path]:
@@ -63,6 +74,7 @@ def open_lab(folder: Path | None = None, options: Sequence[str] = ()) -> None:
         [
             f"--ServerApp.root_dir={folder.resolve()}",
             f"--ServerApp.kernel_spec_manager_class={__name__}.{OwnKernel.__name__}",
+            f"--ServerApp.kernel_websocket_connection_class={__name__}.{PromptConnection.__name__}",
             f"--LabApp.default_url=/lab/tree/{quote(first)}",
             *(["--allow-root"] if is_root else []),
             *options,
