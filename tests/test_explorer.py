@@ -13,8 +13,8 @@ import pytest
 from PIL import Image, ImageColor
 
 from vehlib.errors import InputError, ValidityWarning
+from vehlib.plots import style
 from vehlib.plots.style import COLORS
-from vehlib.workbook import canvas as canvas_module
 from vehlib.workbook import explorer as explorer_module
 from vehlib.workbook.explorer import Choice, Explorer, Panel, Slider, Toggle, circle, guide, hline, points, vline
 
@@ -98,8 +98,9 @@ def test_dense_marks_go_as_pixels_and_still_follow_the_slider(mark):
 @pytest.mark.filterwarnings("error:Glyph")
 def test_names_stay_text():
     name = "$a^^$ <b> & 轿车"
-    explorer = Explorer(lambda car: {car: (X, X)}, Panel(name, name, title=name), car=Choice(name, [name]))
+    explorer = Explorer(lambda car: {car: (X, X)}, Panel(r"$\alpha$", "Out", title=name), car=Choice(name, [name]))
     assert explorer.figure.legends[0].texts[0].get_text() == name
+    assert explorer.figure.axes[0].xaxis.label.get_parse_math()
     assert explorer._repr_mimebundle_()["text/plain"] == f"{name}: {name}"
 
 
@@ -107,9 +108,9 @@ def test_a_letter_that_the_font_lacks_comes_from_another(monkeypatch):
     def drawn():
         return explore(lambda gain: {"\N{CIRCLED LATIN CAPITAL LETTER A}": (X, X)}).canvas.pixels()
 
-    monkeypatch.setattr(canvas_module, "CJK_FONTS", ())
+    monkeypatch.setattr(style, "CJK_FONTS", ())
     box = drawn()
-    monkeypatch.setattr(canvas_module, "CJK_FONTS", ("Not installed", "STIXGeneral"))  # matplotlib brings the second
+    monkeypatch.setattr(style, "CJK_FONTS", ("Not installed", "STIXGeneral"))  # matplotlib brings the second
     assert (drawn() != box).any()
 
 

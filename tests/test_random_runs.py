@@ -13,7 +13,7 @@ import vehlib as vl
 from vehlib.paths import DATA
 
 DURATION = 3.0
-DELICATE = (96, 975, 1099, 1708, 1977, 2179, 2752)
+DELICATE = (96, 975, 1099, 1708, 1977, 2179, 2752, 3071, 3328, 3337)
 """Brakes that let go for a moment, and spins on spinning wheels."""
 TIR = vl.load_tire(min((DATA / "tires").glob("*.tir")))
 

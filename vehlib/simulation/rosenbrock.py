@@ -16,6 +16,7 @@ from vehlib.simulation.jacobian import differentiate_by, prepare, renew_jacobian
 from vehlib.simulation.schedule import is_changing, smooth_until
 from vehlib.simulation.steps import BOW, END, START, TWIST, Work, interpolate
 from vehlib.simulation.system import ONE_PASS, SUM_FX, SUM_FY, TIME, System, evaluate
+from vehlib.vehicle.equations import BRAKE_GRAB_TIME, STOPPED_SPIN
 from vehlib.vehicle.state import FIRST_WHEEL, ROLL_RATE, VX, VY, YAW_RATE
 
 TOLERANCE = 3e-4
@@ -153,7 +154,7 @@ def _attempt(system: System, work: Work, y: np.ndarray, h: float) -> float:
     curve[END, TIME] = y[TIME] + h
     v[:] = 0.0
     add_rows(v, ERROR, u)
-    error = _relative(work, v)
+    error = max(_relative(work, v), (_brake_switching(work) * h / BRAKE_GRAB_TIME) ** 1.5)
 
     # The samples are read off the curve, so see how well it obeys the equations on the way.
     for gone in CHECKED_AT:
@@ -168,6 +169,20 @@ def _attempt(system: System, work: Work, y: np.ndarray, h: float) -> float:
             solve(work, v, u[0])
             error = max(error, _relative(work, u[0]), unbalanced / allowed)
     return error
+
+
+@kernel
+def _brake_switching(work: Work) -> float:
+    """1 if a braked wheel stops or starts within the step, and 2 if it reverses.
+
+    Its friction jumps there, which the error estimate can miss, so such a step is kept as short as the brake's grab.
+    """
+    most = 0.0
+    for i, wheel in enumerate(work.wheels):
+        before = clip(work.curve[START, FIRST_WHEEL + i] * (1 / STOPPED_SPIN), -1.0, 1.0)
+        after = clip(work.curve[END, FIRST_WHEEL + i] * (1 / STOPPED_SPIN), -1.0, 1.0)
+        most = max(most, abs(after - before)) if wheel.brake_torque > 0.0 else most
+    return most
 
 
 @kernel
