@@ -16,6 +16,16 @@ SEDAN, VAN, TRUCK = map(vl.load_vehicle, ("sedan", "van", "three_axle_truck"))
 OTHER = random_car(101).with_tire("magic")
 each_car = pytest.mark.parametrize("car", [SEDAN, VAN, OTHER], ids=lambda car: car.name)
 STOP, ALL = vl.StraightBraking(100 * KPH), [vl.ABS(), vl.TractionControl(), vl.ESC(), vl.TorqueVectoring()]
+KART = vl.Vehicle(
+    mass=165, yaw_inertia=22, cg_height=0.25, sprung_mass=150, roll_inertia=9, width=1.4, steering_ratio=1.2,
+    axles=[
+        vl.Axle(x=0.6, track=1.05, steer=1, roll_stiffness=12000, roll_damping=60, wheel_radius=0.127,
+                wheel_inertia=0.012, tire=vl.DugoffTire(slip_stiffness=9e3, cornering_stiffness=11e3, mu=1.7)),
+        vl.Axle(x=-0.44, track=1.2, drive_share=1, brake_share=1, roll_stiffness=30000, roll_damping=80,
+                wheel_radius=0.139, wheel_inertia=0.03,
+                tire=vl.DugoffTire(slip_stiffness=16e3, cornering_stiffness=20e3, mu=1.7)),
+    ],
+)  # fmt: skip
 
 
 def longest_lock(run):
@@ -163,6 +173,34 @@ def test_traction_control_keeps_its_aim_on_a_soft_road_at_speed(seed):
     assert 0.9 < (run["vx"][-1] - 10) / 4 / ideal_acceleration(car, road, run["vx"].mean()) < 1
 
 
+@pytest.mark.parametrize("road", [Road.named("snow"), Road(mu=0.5)], ids=["snow", "0.5"])
+def test_traction_control_holds_the_tail_of_a_kart(road):
+    car, pull = KART.with_tire("magic"), vl.OpenLoop(10, 4, drive_torque=[0, 0, 90, 90])
+    free, run = (vl.simulate(car, pull, road=road, controllers=each) for each in ([], [vl.TractionControl()]))
+    assert run.metrics["peak_sideslip"] < 2 * DEG
+    assert run["vx"][-1] - 10 > 1.2 * (free["vx"][-1] - 10)
+
+
+def test_traction_control_does_not_weigh_a_spin_that_has_ended():
+    car = random_car(9001)
+    run = vl.simulate(car, vl.Launch(3), controllers=[vl.TractionControl()])
+    assert run["ax"][150:].mean() > 0.8 * ideal_acceleration(car)
+
+
+def test_abs_does_not_settle_for_less_than_a_sliding_tire_gave():
+    car, stop, road = random_car(9003), vl.StraightBraking(30 * KPH), Road.named("ice")
+    locked, run = (vl.simulate(car, stop, road=road, controllers=each) for each in ([], [vl.ABS()]))
+    assert run.metrics["stopping_distance"] < 0.9 * locked.metrics["stopping_distance"]
+
+
+@pytest.mark.parametrize("car", [KART, SEDAN.with_axles(brake_share=[0, 1])], ids=["kart", "sedan"])
+@pytest.mark.parametrize(("steer", "mu"), [(8, 0.9), (3, 0.3)])
+def test_esc_makes_do_with_rear_brakes(car, steer, mu):
+    swerve = vl.SineWithDwell(80 * KPH, steer * DEG)
+    free, run = (vl.simulate(car, swerve, road=Road(mu=mu), controllers=each) for each in ([], [vl.ESC()]))
+    assert run.metrics["peak_sideslip"] < 0.7 * free.metrics["peak_sideslip"]
+
+
 def test_traction_control_finds_a_better_road_at_a_crawl():
     run = vl.simulate(SEDAN, vl.Launch(9), road=Road.named("snow").then(2, Road()), controllers=[vl.TractionControl()])
     assert run["ax"][-50:].mean() > 0.8 * ideal_acceleration(SEDAN, speed=run["vx"][-1])
@@ -243,7 +281,7 @@ def test_torque_vectoring_is_no_less_stable_at_the_limit(car, steer, mu):
     assert run.metrics["peak_sideslip"] < free.metrics["peak_sideslip"]
 
 
-@pytest.mark.parametrize("seed", [7100, 7112])
+@pytest.mark.parametrize("seed", [7100, 7112, 7193])
 def test_torque_vectoring_puts_a_slide_before_the_throttle(seed):
     car, step = random_car(seed).with_tire("magic"), vl.StepSteer(80 * KPH, 10 * DEG, 4)
     free, run = (vl.simulate(car, step, road=Road(mu=0.9), controllers=each) for each in ([], ALL[3:]))

@@ -6,14 +6,14 @@ from typing import ClassVar
 import numpy as np
 
 from vehlib.compiled import Record, kernel, record
-from vehlib.compiled.maths import clip, smoothstep
+from vehlib.compiled.maths import smoothstep
 from vehlib.control import slip
-from vehlib.control.motion import observe, turning_share
+from vehlib.control.motion import YAW_GAIN, observe, turning_share, unasked_yaw
 from vehlib.control.roads import PEAK_SLIPS, classify, road_fields
-from vehlib.control.wheels import across, follow
+from vehlib.control.wheels import across
 from vehlib.parameters import parameters
 from vehlib.simulation import Controller, Hardware
-from vehlib.units import DEG, KPH, QUANTITIES, G, in_kph, in_si
+from vehlib.units import KPH, QUANTITIES, in_kph, in_si
 from vehlib.vehicle import Vehicle
 from vehlib.vehicle.state import side_of
 
@@ -30,10 +30,6 @@ STEERING_SHARE = 0.6
 """The share of the peak slip that is kept in a hard turn, which leaves grip to steer with."""
 SIDE_RATIO, FRONT_LEAD, REAR_LEAD = 1.2, 0.3, 0.04
 """Beside a slipping wheel, one may use this many times its friction, plus a lead. The rear must hold the tail."""
-FREE_YAW, YAW_GAIN = 1.0 * DEG, 2.0
-"""Beyond this unasked yaw rate toward its side, in rad/s, a wheel loses this much friction per g of turning."""
-YAW_LAG, SPARE_GRIP = 0.05, 0.05
-"""The yaw rate that is asked for follows the steer this late, in s, and may use this much more than the grip in use."""
 TAIL_OUT, TAIL_SHARE = 0.15, 0.3
 """At this much unasked turning, in g, the trailing wheels keep this share of their slip, to hold the tail."""
 
@@ -49,18 +45,9 @@ QUANTITIES.update({
 
 
 @kernel
-def unasked_yaw(own: Record, side: float) -> float:
-    """How much harder the vehicle turns toward one side than the driver asks, in g."""
-    reach = (own.used_grip + SPARE_GRIP) * G / max(abs(own.speed), SLOWEST)
-    asked = clip(side * own.wanted_yaw_rate, 0.0, reach)
-    return float(max(side * own.yaw_rate - asked - FREE_YAW, 0.0) * max(own.speed, 0.0) / G)
-
-
-@kernel
 def anti_lock(own: Record, sensors: Record, action: Record) -> None:
     """One sample of ABS."""
     observe(own, sensors)
-    own.wanted_yaw_rate = follow(own.wanted_yaw_rate, own.asked_yaw_rate, own.step, YAW_LAG)
     own.active, is_moving = 0.0, abs(own.speed) > SLOWEST
     for i in range(own.wheels):
         slip.set_target(own, i, -1.0)
@@ -120,6 +107,4 @@ class ABS(Controller):
 
     def start(self, vehicle: Vehicle, hardware: Hardware) -> np.ndarray:
         """Scale to the vehicle."""
-        return record(
-            **slip.slip_fields(vehicle, hardware, self.sample_time), **road_fields(vehicle), wanted_yaw_rate=0.0
-        )
+        return record(**slip.slip_fields(vehicle, hardware, self.sample_time), **road_fields(vehicle))

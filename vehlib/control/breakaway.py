@@ -36,7 +36,7 @@ EASED, WILD, EASE_TIME = 0.4, 2.5, 0.25
 
 def breakaway_fields() -> dict[str, Any]:
     """Each wheel's memory. Forces are shares of the load."""
-    line = "given", "readings", "mean_time", "mean_momentum", "time_spread", "spin_spread"
+    line = "pull_at_cut", "given", "readings", "mean_time", "mean_momentum", "time_spread", "spin_spread"
     return memory("held", "ceiling", "sure", "climb", "eased", "excess", "cut_for", "gripped_for", *line)
 
 
@@ -54,7 +54,9 @@ def weigh_spin(own: Record, i: int, sense: float) -> None:
     """
     own.given[i] += own.step * own.last_push[i]
     is_after_cut = own.waited[i] == 0.0 and own.cut_for[i] > own.delay + own.step + own.window[i]
-    if not (is_after_cut and sense * own.sliding[i] > SPINNING and own.eased[i] == 0.0):
+    # An encoder is slow to show that the tire grips again, but the vehicle loses that wheel's pull at once.
+    has_gripped = own.mass * (own.pull_at_cut[i] - abs(own.ax)) > slip.MOST_FALL * own.ceiling[i] * own.load[i]
+    if has_gripped or not (is_after_cut and sense * own.sliding[i] > SPINNING and own.eased[i] == 0.0):
         return
     given = own.given[i] - 0.5 * own.step * own.last_push[i] - own.age[i] * own.mean_push[i]  # as it was read
     later = own.cut_for[i] - own.age[i] - own.mean_time[i]
@@ -105,7 +107,7 @@ def crawl_torque(own: Record, i: int, sense: float) -> float:
         else:
             own.climb[i], own.eased[i] = CLIMB if own.gripped_for[i] > RELAPSE else own.climb[i], EASED
         own.held[i] = own.ceiling[i] = max(BACK_OFF * own.held[i], LEAST_HELD)
-        own.sure[i] = min(own.sure[i], own.held[i])
+        own.sure[i], own.pull_at_cut[i] = min(own.sure[i], own.held[i]), abs(own.ax)
         own.given[i] = own.readings[i] = own.time_spread[i] = own.spin_spread[i] = 0.0
         recover(own, i, sense)
     elif own.engaged[i] == slip.HOLD and i != own.probe:

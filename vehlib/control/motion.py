@@ -9,7 +9,7 @@ from typing import Any
 from vehlib.compiled import Record, kernel
 from vehlib.compiled.maths import clip, hypot, smoothstep
 from vehlib.control.speed import observe_speed, speed_fields
-from vehlib.control.wheels import SMOOTHING, follow, observe_wheels, wheel_fields
+from vehlib.control.wheels import CRAWL, SMOOTHING, follow, observe_wheels, wheel_fields
 from vehlib.simulation.hardware import Hardware
 from vehlib.units import DEG, G
 from vehlib.vehicle import Bicycle, Vehicle
@@ -35,6 +35,10 @@ GENTLE_TURN = 0.5
 """A lateral acceleration that needs no grip kept for it on any road, m/s^2."""
 STRAIGHT = 2.0 * DEG
 """Below this yaw rate, in rad/s, the rear wheels calibrate the gyro."""
+FREE_YAW, YAW_GAIN = 1.0 * DEG, 2.0
+"""Beyond this unasked yaw rate, in rad/s, a wheel that adds to it loses this much friction per g of turning."""
+YAW_LAG, SPARE_TURN = 0.05, 0.05
+"""The yaw rate that is wanted follows the steer this late, in s, and may use this much more than the grip in use."""
 
 
 def motion_fields(vehicle: Vehicle, hardware: Hardware, sample_time: float) -> dict[str, Any]:
@@ -54,7 +58,7 @@ def motion_fields(vehicle: Vehicle, hardware: Hardware, sample_time: float) -> d
         "gyro_variance": hardware.gyro_bias**2,
         **dict.fromkeys(("yaw_rate", "gyro_bias", "smooth_yaw_rate", "felt_steer", "smooth_steer", "moment"), 0.0),
         **dict.fromkeys(("vy", "sideslip", "drift", "understeer", "saturation", "used_grip", "friction"), 0.0),
-        **dict.fromkeys(("reference", "asked_yaw_rate", "yaw_acceleration", "slip_angles"), 0.0),
+        **dict.fromkeys(("reference", "asked_yaw_rate", "wanted_yaw_rate", "yaw_acceleration", "slip_angles"), 0.0),
     }
 
 
@@ -74,6 +78,14 @@ def steady_yaw_rate(speed: Any, steer: Any, wheelbase: float, understeer_gradien
 def turning_share(own: Record, yaw_rate: float) -> float:
     """0 on a straight, rising to 1 where this yaw rate would take all the grip that is in use."""
     return float(smoothstep(abs(yaw_rate * own.speed) / (G * own.used_grip + GENTLE_TURN)))
+
+
+@kernel
+def unasked_yaw(own: Record, side: float) -> float:
+    """How much harder the vehicle turns toward one side than the driver asks, in g."""
+    reach = (own.used_grip + SPARE_TURN) * G / max(abs(own.speed), CRAWL)
+    asked = clip(side * own.wanted_yaw_rate, 0.0, reach)
+    return float(max(side * own.yaw_rate - asked - FREE_YAW, 0.0) * max(own.speed, 0.0) / G)
 
 
 @kernel
@@ -132,6 +144,7 @@ def observe_turn(own: Record, sensors: Record) -> None:
     if math.isfinite(sensors.estimated_friction):
         own.friction = min(own.friction, max(sensors.estimated_friction, own.used_grip + SPARE_GRIP))
     own.asked_yaw_rate = steady_yaw_rate(own.speed, sensors.steer, own.wheelbase, own.understeer_gradient)
+    own.wanted_yaw_rate = follow(own.wanted_yaw_rate, own.asked_yaw_rate, step, YAW_LAG)
     own.reference = clip(own.asked_yaw_rate, -own.friction * G / speed, own.friction * G / speed)
 
 

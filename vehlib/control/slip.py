@@ -148,6 +148,10 @@ def seek_peak(own: Record, i: int, sense: float) -> None:
     is_near = i != own.probe and NEAR_AIM[0] < slip / target < NEAR_AIM[1]
     own.mean_slip[i] = follow(own.mean_slip[i], slip, own.step, 0.5 * SLOPE_MEMORY * is_near)
     own.mean_grip[i] = follow(own.mean_grip[i], used, own.step, 0.5 * SLOPE_MEMORY * is_near)
+    is_straight = abs(own.ay) < TURNING_SHARE * G * own.grip[i] + TURNING_AY
+    # A tire that is far beyond the aim, and yet gives less than it did as it slid, has its peak further still.
+    if is_straight and slip > NEAR_AIM[1] * target and used < own.slid_grip[i] and not is_slipping(own, i, sense):
+        own.softness[i] = min(own.softness[i] * exp(SEARCH_RATE * own.step), SOFTNESS_RANGE[1])
     if not is_near or abs(more_slip) > STEADY_SLIP:
         return
 
@@ -158,7 +162,6 @@ def seek_peak(own: Record, i: int, sense: float) -> None:
     )
     uphill = own.joint_spread[i] - FLAT_ENOUGH * own.slip_spread[i] + STIFF_SLOPE * STIFF_SWING**2
     uphill /= own.slip_spread[i] + STIFF_SWING**2
-    is_straight = abs(own.ay) < TURNING_SHARE * G * own.grip[i] + TURNING_AY
     if is_straight and fragility(own, i) < 0.5 and (uphill < 0.0 or target < MOST_SLIP):
         softness = own.softness[i] * exp(SEARCH_RATE * own.step * clip(2.0 * uphill, -0.5, 1.0))
         own.softness[i] = clip(softness, SOFTNESS_RANGE[0], SOFTNESS_RANGE[1])
@@ -181,7 +184,7 @@ def holding_torque(own: Record, i: int, sense: float, force: float) -> float:
 @kernel
 def slip_torque(own: Record, i: int, sense: float, share: float) -> float:
     """The torque that balances the tire force, plus what brings the slip to `share` of its aim."""
-    is_blind = fragility(own, i) > 0.0 and share >= SURE_SHARE and not is_slipping(own, i, sense)
+    is_blind = share >= SURE_SHARE and not is_slipping(own, i, sense)
     fragile, wiggle = fragility(own, i), DITHER * sin(DITHER_RATE * own.step * own.samples)
     share *= 1.0 + (1.0 - fragile) * wiggle - fragile * STABLE_SIDE
     aim = max(share * own.target_slip[i] * slip_base(own, i), LEAST_SLIDING)

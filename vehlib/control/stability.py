@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from vehlib.compiled import Record, kernel, record
-from vehlib.compiled.maths import smoothstep
+from vehlib.compiled.maths import hypot, smoothstep
 from vehlib.control import slip
 from vehlib.control.motion import SETTLING, SLOWEST, beyond, observe
 from vehlib.control.wheels import SMOOTHING, follow
@@ -66,10 +66,12 @@ def stabilise(own: Record, sensors: Record, action: Record) -> None:
         slip.set_target(own, i, -1.0)
         side, grip = side_of(i), own.friction * own.load[i]
         force = max(side * own.yaw_moment, 0.0) / own.half_track[i]
-        is_front, is_rear = i < 2, i >= own.wheels - 2
-        if is_front:  # oversteer: the outer front wheel. Its braking also takes side force from the front
+        is_first, is_rear = i // 2 == own.first_braked, i >= own.wheels - 2
+        if is_first:  # oversteer: the outer wheel. At the front, its braking also takes side force from the front
             force = force if side != turn else 0.0
             force = max(force, own.tipping * grip * (1.0 if side * own.ay < 0.0 else INNER_GRIP))
+            if own.x[i] < 0.0:  # behind the CG, the most moment comes from a force at right angles to its arm
+                force = min(force, grip * own.half_track[i] / hypot(own.half_track[i], own.x[i]))
         elif is_rear and side == turn and own.tipping == 0.0:  # understeer: the inner rear wheel
             force = min(force + ploughing * REAR_GRIP * grip, REAR_GRIP * grip) * (abs(own.drift) < 2.0 * FREE_DRIFT)
         else:
@@ -78,7 +80,7 @@ def stabilise(own: Record, sensors: Record, action: Record) -> None:
         torque = min(force, MOST_GRIP * grip) * own.radius[i]
         own.engaged[i] = 1.0 if torque > 0.0 and (own.engaged[i] or slip.is_slipping(own, i, -1.0)) else 0.0
         if own.engaged[i]:
-            most = slip.slip_torque(own, i, -1.0, FRONT_SLIP if is_front else REAR_SLIP)
+            most = slip.slip_torque(own, i, -1.0, FRONT_SLIP if own.x[i] > 0.0 else REAR_SLIP)
             torque = min(torque, max(most - sensors.brake_demand[i], 0.0))
         action.brake[i] = torque
         calm = 1.0 - max(ploughing, own.tipping, smoothstep(abs(own.yaw_moment) / (grip * own.half_track[i])))
@@ -89,6 +91,7 @@ def stabilise(own: Record, sensors: Record, action: Record) -> None:
 class ESC(Controller):
     """Electronic stability control, by braking single wheels and cutting the drive. It also brakes against rollover.
 
+    With no front brakes it uses the outer rear wheel against oversteer, which does less.
     It acts only once the vehicle no longer behaves like its linear model, oversteers beyond 0.5 g or nears tipping,
     and never below 14 km/h or in reverse. It uses an estimator's sideslip and friction, if there is one among the
     controllers.
@@ -121,4 +124,6 @@ class ESC(Controller):
         # The inner wheels lift at g t/(2 h), less for roll. As the accelerometer rolls too, it reads about that.
         tipping_ay = G * vehicle.weight_shares @ vehicle.each("track") / (2 * max(vehicle.cg_height, 0.01))
         gains = {"threshold": self.threshold, "gain": self.gain, "sideslip_gain": self.sideslip_gain}
-        return record(**fields, **gains, tipping_ay=tipping_ay, yaw_moment=0.0, late_ay=0.0, tipping=0.0, hard=0.0)
+        first_braked = int(np.argmax(vehicle.each("brake_share") > 0))
+        start = dict.fromkeys(("yaw_moment", "late_ay", "tipping", "hard"), 0.0)
+        return record(**fields, **gains, **start, tipping_ay=tipping_ay, first_braked=first_braked)

@@ -9,13 +9,14 @@ from vehlib.compiled import Record, kernel, record
 from vehlib.compiled.maths import clip
 from vehlib.control import slip
 from vehlib.control.breakaway import LEAST_HELD, breakaway_fields, crawl_torque, forget
-from vehlib.control.motion import observe, turning_share
+from vehlib.control.motion import YAW_GAIN, observe, turning_share, unasked_yaw
 from vehlib.control.wheels import CRAWL, SMOOTHING, across, follow, memory, sense_of
 from vehlib.parameters import parameters
 from vehlib.simulation import Controller, Hardware
 from vehlib.units import QUANTITIES, in_kph, in_si
 from vehlib.vehicle import Vehicle
 from vehlib.vehicle.slip import LOW_SPEED
+from vehlib.vehicle.state import side_of
 
 FINE_ENOUGH = 2.5
 """Slip control takes over from `crawl_torque` once this many teeth pass in a sample."""
@@ -90,6 +91,11 @@ def limit_spin(own: Record, sensors: Record, action: Record) -> None:
         if own.engaged[across(i)]:
             most = (SIDE_RATIO * own.grip[across(i)] + own.lead) * own.load[i]
             limit = min(limit, max(slip.holding_torque(own, i, sense, most), 0.0))
+        # At their peak, rear tires cannot hold the tail. So the one that adds to an unasked turn gives way.
+        swerve = unasked_yaw(own, -sense * side_of(i))
+        if swerve > 0.0 and own.x[i] < 0.0 and (own.engaged[i] or own.engaged[across(i)]):
+            most = (own.grip[i] - YAW_GAIN * swerve) * own.load[i]
+            limit = min(limit, max(slip.holding_torque(own, i, sense, most), 0.0))
         # A brake that is letting go will be gone before the motor can follow it.
         is_letting_go = sensors.brake_torque[i] < own.last_brake[i] * (1.0 - 0.25 * own.step / own.brake_lag)
         brake, own.last_brake[i] = 0.0 if is_letting_go else sensors.brake_torque[i], sensors.brake_torque[i]
@@ -103,6 +109,7 @@ def limit_spin(own: Record, sensors: Record, action: Record) -> None:
 class TractionControl(Controller):
     """Keeps driven wheels from spinning, forward and in reverse, and from locking under a motor's braking.
 
+    If the tail steps out, it takes torque from the rear wheel that adds to the turn.
     It logs ``traction.active``, ``traction.speed``, and each wheel's ``traction.slip`` and ``traction.target_slip``.
 
     Parameters

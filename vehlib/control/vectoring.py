@@ -13,7 +13,7 @@ import numpy as np
 from vehlib.compiled import Record, compiled_on_first_call, record
 from vehlib.compiled.maths import clip, smoothstep
 from vehlib.control import slip
-from vehlib.control.motion import SLOWEST, SPARE_GRIP, beyond, observe, steady_yaw_rate
+from vehlib.control.motion import SETTLING, SLOWEST, SPARE_GRIP, beyond, observe, steady_yaw_rate
 from vehlib.control.wheels import SMOOTHING, follow, memory
 from vehlib.parameters import parameters, within
 from vehlib.simulation import Action, Controller, Hardware, Sensors
@@ -93,6 +93,8 @@ def _prepare(own: Record, sensors: Record) -> None:
     own.most = most = most - own.saturation * max(most - abs(own.ay) / own.roll_factor / max(own.speed, SLOWEST), 0.0)
     own.at_limit = own.saturation > 0.0 or abs(own.asked_yaw_rate) > most
     own.slide = own.saturation * smoothstep(-math.copysign(1.0, own.yaw_rate) * own.drift / SLIDE)
+    # A slow slide escapes the estimate of sideslip, but not the gyro: the body turns faster than any path could.
+    own.slide = max(own.slide, smoothstep((abs(own.smooth_yaw_rate) - most) * SETTLING / SLIDE))
     own.relief = RELIEF * beyond(own.drift, 0.3 * SIDESLIP_SCALE)
     own.reference = clip(own.asked_yaw_rate, -most, most) + own.relief
     own.authority = smoothstep(own.speed / SLOWEST - 1.0)
