@@ -187,6 +187,14 @@ def test_traction_control_does_not_weigh_a_spin_that_has_ended():
     assert run["ax"][150:].mean() > 0.8 * ideal_acceleration(car)
 
 
+def test_abs_finds_the_speed_again_after_a_spin():
+    options = {"road": Road(mu=(0.8, 0.2)), "controllers": [vl.ABS()], "hardware": vl.Hardware(seed=1)}
+    for car, speed in ((KART, 150 * KPH), (KART.with_tire("magic"), 100 * KPH)):
+        run = vl.simulate(car, vl.StraightBraking(speed), **options)
+        assert run.metrics["stopping_time"] < speed / (0.1 * vl.G)
+        assert abs(run["abs.speed"][-1]) < 1
+
+
 def test_abs_does_not_settle_for_less_than_a_sliding_tire_gave():
     car, stop, road = random_car(9003), vl.StraightBraking(30 * KPH), Road.named("ice")
     locked, run = (vl.simulate(car, stop, road=road, controllers=each) for each in ([], [vl.ABS()]))

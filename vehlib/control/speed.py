@@ -80,7 +80,8 @@ def correct(own: Record, surprise: float, deviation: float) -> None:
 def effort(own: Record, i: int) -> float:
     """How far a wheel is from rolling freely, as a share of its load."""
     force = own.smooth_force[i] + own.tread_mass[i] * own.direction * own.acceleration
-    return float(max(abs(own.last_push[i]), abs(force)) / own.load[i])
+    # A steady wheel with no torque is free, whatever the estimate says. This brings the filter back after a spin.
+    return float(max(abs(own.last_push[i]), min(abs(force), abs(own.smooth_force[i]))) / own.load[i])
 
 
 @kernel

@@ -127,7 +127,7 @@ class FollowPath(Turning):
         from scipy.spatial import KDTree  # slow to import
 
         points, line = np.column_stack([run["x"], run["y"]]), self.path[:, [PATH_X, PATH_Y]]
-        nearest = KDTree(line, balanced_tree=False, compact_nodes=False).query(points)[1]
+        nearest = KDTree(line).query(points)[1]
         (to_x, to_y), heading = (points - line[nearest]).T, self.path[nearest, HEADING]
         return np.asarray(to_y * np.cos(heading) - to_x * np.sin(heading))
 
