@@ -36,7 +36,7 @@ dependencies:
   - pyarrow>=16
   - pydantic>=2.8
   - ruamel.yaml>=0.18
-  - scipy>=1.13
+  - scipy>=1.15
   - tqdm>=4.66
   - traitlets>=5.14
   - typst-py>=0.13

@@ -1,6 +1,8 @@
 """Compile plain functions with numba on first use, and keep the result on disk."""
 
+import contextlib
 import functools
+import gc
 import hashlib
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -85,7 +87,7 @@ def compile_function(function: Callable[..., Any], what: str, *example: Any) -> 
     The result does not check those types again, which saves more time than a short call takes.
     """
     types = tuple(numba.typeof(argument) for argument in example)
-    with event.install_listener("numba:run_pass", _Announcer(what)):
+    with _compiling(what):
         dispatcher = numba.njit(_renamed(function, types), cache=_can_cache(function), nogil=True, **OPTIONS)
         _alive.append(dispatcher)
         compiled: Callable[..., Any] = dispatcher.compile(types)
@@ -101,7 +103,7 @@ def compiled_on_first_call(function: Callable[..., Any], what: str) -> Callable[
 def compile_callback(function: Callable[..., Any], what: str, returns: Any, *example: Any) -> int:
     """Compile `function` for other compiled code to `call`, and give its address."""
     signature = numba.typeof(returns)(*(numba.typeof(argument) for argument in example))
-    with event.install_listener("numba:run_pass", _Announcer(what)):
+    with _compiling(what):
         callback = numba.cfunc(signature, cache=_can_cache(function), **OPTIONS)(_renamed(function, signature.args))
     _alive.append(callback)
     return int(callback.address or 0)
@@ -124,6 +126,19 @@ def _once(make: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _alive: list[Any] = []  # machine code is freed with its numba object
+
+
+@contextlib.contextmanager
+def _compiling(what: str) -> Iterator[None]:
+    """Announce the work, and pause the garbage collector, which would search numba's many objects again and again."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with event.install_listener("numba:run_pass", _Announcer(what)):
+            yield
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 class _Announcer(event.Listener):

@@ -48,7 +48,7 @@ def styled() -> Iterator[None]:
     which Jupyter shows figures, and no later one appears.
     """
     fonts = dict.fromkeys([*mpl.rcParams["font.family"], *filter(get_font_names().__contains__, CJK_FONTS)])
-    settings = STYLE | {"font.family": list(fonts)}
+    settings: dict[Any, Any] = STYLE | {"font.family": list(fonts)}
     before = {name: mpl.rcParams[name] for name in settings}
     mpl.rcParams.update(settings)
     try:

@@ -1,8 +1,5 @@
-"""Set-up studies: many cases, on every core, in one table."""
+"""Set-up studies: many cases, on every core, in one table. ``__init__.pyi`` lists the public names."""
 
-from vehlib.studies.cases import MAX_CASES
-from vehlib.studies.changes import with_front_roll_share, with_front_weight_share
-from vehlib.studies.plots import plot_sweep
-from vehlib.studies.study import sweep
+import lazy_loader
 
-__all__ = ["MAX_CASES", "plot_sweep", "sweep", "with_front_roll_share", "with_front_weight_share"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

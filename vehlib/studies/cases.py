@@ -1,22 +1,19 @@
-"""The cases of a study: which values each one takes, and how one is run, in this process or in another."""
+"""How the cases of a study are run, in this process or in another. A worker imports only this, and no pandas."""
 
 import copyreg
 import dataclasses
 import functools
 import inspect
 import itertools
-import math
-import numbers
 import os
 import pkgutil
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
-import pandas as pd
 
 from vehlib.errors import InputError, ValidityWarning, naming
 from vehlib.parameters import suggest
@@ -24,9 +21,6 @@ from vehlib.road import Road
 from vehlib.studies.changes import changed, check, path_of
 from vehlib.tires import Tire, load_tire
 from vehlib.vehicle import load_vehicle
-
-MAX_CASES = 1_000_000
-"""At a millisecond or two each, this many take a quarter of an hour, and their table some 200 MB."""
 
 # A class from a notebook is sent whole. Its fields must then still point at the one marker for "no default".
 copyreg.pickle(type(dataclasses.MISSING), lambda _: (pkgutil.resolve_name, ("dataclasses:MISSING",)))
@@ -40,43 +34,6 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
-class Design:
-    """The values of every case. ``values[name][rows[name][case]]`` is one of them."""
-
-    def __init__(self, over: Mapping[str, Any] | pd.DataFrame) -> None:
-        is_table = isinstance(over, pd.DataFrame)
-        if not isinstance(over, Mapping | pd.DataFrame) or not len(over.keys()):
-            raise InputError("over: give a grid such as {'road.mu': [0.4, 0.8]}, or a DataFrame with a row a case.")
-        if len(set(map(path_of, over))) < len(over.keys()):
-            raise InputError("over: two names stand for the same parameter. Keep one.")
-        for name, values in over.items():
-            is_list = isinstance(values, Sized) and not isinstance(values, str | Mapping | set)
-            if not is_list or getattr(values, "ndim", 1) == 0 or not len(values):
-                raise InputError(f"over: give {name!r} a list with at least one value.")
-        lengths = [len(values) for _, values in over.items()]
-        self.count = lengths[0] if is_table else math.prod(lengths)
-        if self.count > MAX_CASES:
-            raise InputError(f"over: {self.count:,} cases are more than {MAX_CASES:,}. Use fewer values, or samples.")
-        self.index = over.index if isinstance(over, pd.DataFrame) else None
-        self.values = {name: _as_array(values) for name, values in over.items()}
-        rows = [np.arange(self.count)] * len(lengths) if is_table else np.indices(lengths, np.int32)
-        self.rows = {name: np.ravel(column) for name, column in zip(over, rows, strict=True)}
-
-    def chunk(self, cases: range) -> list[tuple[Any, ...]]:
-        """For each of these cases, its numbers themselves, and for anything else its place among the values."""
-        columns = []
-        for name, values in self.values.items():
-            rows = self.rows[name][cases.start : cases.stop]
-            columns.append((rows if values.dtype == object else values[rows]).tolist())
-        return list(zip(*columns, strict=True))
-
-
-def _as_array(values: Any) -> np.ndarray:
-    if all(isinstance(value, numbers.Real) for value in values):
-        return np.array(values)
-    return np.fromiter(values, object, len(values))
-
-
 class Study:
     """A function, its usual arguments, and the names of those that change.
 
@@ -87,14 +44,14 @@ class Study:
         self,
         function: Callable[..., Any],
         arguments: dict[str, Any],
-        design: Design,
+        varied: Mapping[str, np.ndarray],
         measure: Callable[..., Any] | None,
     ) -> None:
         self.function, self.arguments, self.measure = function, dict(arguments), measure
-        self.paths = [path_of(name) for name in design.values]
+        self.paths = [path_of(name) for name in varied]
         self.objects = [
             [_loaded(path, value) for value in values] if values.dtype == object else None
-            for path, values in zip(self.paths, design.values.values(), strict=True)
+            for path, values in zip(self.paths, varied.values(), strict=True)
         ]
         named = [self.arguments.get("tire"), *itertools.chain.from_iterable(filter(None, self.objects))]
         self.laws = {name: Tire.models[name] for name in named if isinstance(name, str) and name in Tire.models}
@@ -103,7 +60,7 @@ class Study:
             self.arguments.setdefault("road", Road())
         self._changes_tires = any("tire" in path[1:-1] for path in self.paths)
         self._swaps_tires = any(path[-1] == "tire" and len(path) > 1 for path in self.paths)
-        self._check(list(design.values))
+        self._check(list(varied))
 
     def _check(self, names: list[str]) -> None:
         """Refuse a name that no case could use."""
@@ -156,16 +113,15 @@ class Study:
         # The table holds them. Not catch_warnings, which threads cannot share; this covers only calls from here.
         warnings.filterwarnings("ignore", category=ValidityWarning, module=r"vehlib\.(studies|analysis)")
         started, last = time.perf_counter(), dict[str, Any]()
-        return [self._outcome(row, last) for row in rows], time.perf_counter() - started
+        # All arguments first: that code then stays in the processor's cache, which each run would empty.
+        cases = [_unless_it_fails(self._arguments, row, last) for row in rows]
+        outcomes = [case if isinstance(case, Outcome) else _unless_it_fails(self._outcome, case) for case in cases]
+        return outcomes, time.perf_counter() - started
 
-    def _outcome(self, row: tuple[Any, ...], last: dict[str, Any]) -> Outcome:
-        try:
-            arguments = self._arguments(row, last)
-            result = self.function(arguments.pop("vehicle"), **arguments)
-            metrics = _figures(result) | (_figures(self.measure(result)) if self.measure else {})
-            return Outcome(metrics, " ".join(getattr(result, "warnings", ())))
-        except Exception as error:
-            return Outcome({}, error=reason(error))
+    def _outcome(self, arguments: dict[str, Any]) -> Outcome:
+        result = self.function(arguments.pop("vehicle"), **arguments)
+        metrics = _figures(result) | (_figures(self.measure(result)) if self.measure else {})
+        return Outcome(metrics, " ".join(getattr(result, "warnings", ())))
 
     @functools.cached_property
     def pickled(self) -> bytes:
@@ -186,6 +142,13 @@ def _unpickled(data: bytes) -> Study:
     vars(study).update(cloudpickle.loads(data))
     Tire.models.update(study.laws)
     return study
+
+
+def _unless_it_fails(function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except Exception as error:
+        return Outcome({}, error=reason(error))
 
 
 def reason(error: BaseException) -> str:

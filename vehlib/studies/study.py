@@ -11,7 +11,8 @@ from tqdm.auto import tqdm
 
 from vehlib.errors import InputError, ValidityWarning
 from vehlib.simulation import Manoeuvre, simulate
-from vehlib.studies.cases import Design, Outcome, Study
+from vehlib.studies.cases import Outcome, Study
+from vehlib.studies.design import Design
 from vehlib.studies.workers import Dispatcher
 from vehlib.units import QUANTITIES
 from vehlib.vehicle import Model, Vehicle
@@ -115,7 +116,7 @@ def sweep(
         raise InputError("manoeuvre: give one such as StepSteer(20, 0.02), or a function of the vehicle.")
 
     design = Design(over)
-    study, table = Study(function, arguments, design, measure), _Table(design)
+    study, table = Study(function, arguments, design.values, measure), _Table(design)
     bar = tqdm(total=design.count, unit=" cases", delay=QUIET_SECONDS, leave=False) if progress else None
 
     def record(cases: range, outcomes: list[Outcome]) -> None:

@@ -4,9 +4,12 @@ import logging
 import signal
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from vehlib.studies.cases import Design, Outcome, Study, reason
+from vehlib.studies.cases import Outcome, Study, reason
+
+if TYPE_CHECKING:
+    from vehlib.studies.design import Design
 
 CHUNK_SECONDS = 0.05
 """Long against the cost of sending a chunk, and short enough for the progress bar and for Ctrl-C."""
@@ -31,7 +34,7 @@ class Dispatcher:
     has_pool = False
     """Whether this process has started workers of its own."""
 
-    def __init__(self, study: Study, design: Design, record: Callable[[range, list[Outcome]], None]) -> None:
+    def __init__(self, study: Study, design: "Design", record: Callable[[range, list[Outcome]], None]) -> None:
         self.study, self.design, self.record = study, design, record
         self.next, self.seconds_a_case = 0, float("inf")
         self.pending: dict[Future[Any], range] = {}

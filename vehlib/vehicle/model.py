@@ -204,14 +204,14 @@ class Model:
 
 
 def shared_model(vehicle: Vehicle, name: str, road: Road, tire: Tire | str | None) -> Model:
-    """A `Model`, remembered, since a slider runs the same one many times. Do not change it."""
+    """A `Model`, remembered, since a slider or a sweep runs the same one many times. Do not change it."""
     try:
         return _remembered_model(vehicle, name, road, tire)
     except TypeError:  # an argument that cannot be hashed is of the wrong kind, which Model explains
         return Model(vehicle, name, road, tire)
 
 
-_remembered_model = functools.lru_cache(maxsize=32)(Model)
+_remembered_model = functools.lru_cache(maxsize=256)(Model)
 
 
 def wheel_names(count: int) -> list[str]:
