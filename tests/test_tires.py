@@ -6,14 +6,25 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.interpolate import PchipInterpolator
 from tire_samples import SATURATING, SEDAN, TIRES, peaks, respond
 
 import vehlib as vl
 from vehlib.tires import match_tire
+from vehlib.tires.pchip import pchip
 
 every_tire = pytest.mark.parametrize("tire", TIRES.values(), ids=TIRES)
 saturating = pytest.mark.parametrize("name", SATURATING)
 ROADS = [vl.Road(), vl.Road(0.5), vl.Road(0.1), vl.Road.named("dry"), vl.Road.named("ice")]
+
+
+def test_the_load_tables_cubics_are_scipys():
+    random = np.random.default_rng(0)
+    for count in random.integers(2, 9, 300):
+        x, y = np.cumsum(random.uniform(0.1, 2, count)), random.integers(-3, 4, count) * random.uniform(1, 2)
+        (cubics, last_slope), reference = pchip(x, y), PchipInterpolator(x, y)
+        assert cubics == pytest.approx(reference.c, abs=1e-9)
+        assert last_slope == pytest.approx(reference(x[-1], nu=1), abs=1e-9)
 
 
 @every_tire

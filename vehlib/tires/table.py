@@ -14,6 +14,7 @@ from vehlib.parameters import parameters, within
 from vehlib.road import Friction
 from vehlib.tires.contact import Contact
 from vehlib.tires.curve import USUAL_PEAK
+from vehlib.tires.pchip import pchip
 from vehlib.tires.tire import TYPICAL_LOAD, Characteristics, Load, MeasuredTire, RelaxationLength, Tire
 
 MAX_LOADS = 12
@@ -112,39 +113,38 @@ class TableTire(MeasuredTire):
         return self.longitudinal_relaxation_length, float(sideways)
 
     @functools.cached_property
-    def _curves(self) -> Any:
-        """Cx, Cy and the peak forces Dx, Dy against load, as piecewise cubics."""
-        from scipy.interpolate import PchipInterpolator, PPoly  # slow to import
-
+    def _curves(self) -> tuple[np.ndarray, np.ndarray]:
+        """Cx, Cy and the peak forces Dx, Dy against load: the load where each piece starts, and its cubics."""
         loads = np.array([0.0, *(self.loads or [TYPICAL_LOAD])])
-        knots = np.append(loads, loads[-1] * np.array([SATURATION, 2 * SATURATION]))
-        cubics = np.zeros((4, len(knots) - 1, 4))  # power (highest first), piece, quantity
+        knots = np.append(loads, SATURATION * loads[-1])
+        cubics = np.zeros((4, len(knots), 4))  # power (highest first), piece, quantity
         given = (self.slip_stiffness, self.cornering_stiffness, self.mu_x or self.mu, self.mu)
         for cubic, value, is_peak in zip(np.moveaxis(cubics, 2, 0), given, (False, False, True, True), strict=True):
             if isinstance(value, tuple):
                 values = np.array([0.0, *value]) * (loads if is_peak else 1)  # every force vanishes with the load
-                table = PchipInterpolator(loads, values)
-                slope = max(table(loads[-1], nu=1), 0.0)
-                cubic[:, :-2] = table.c
+                cubic[:, :-2], slope = pchip(loads, values)
+                slope = max(slope, 0.0)
                 cubic[2:, -2] = slope, values[-1]
-                cubic[3, -1] = values[-1] + slope * (knots[-2] - loads[-1])
+                cubic[3, -1] = values[-1] + slope * (knots[-1] - loads[-1])
             elif is_peak:
-                cubic[2], cubic[3] = value, value * knots[:-1]
+                cubic[2], cubic[3] = value, value * knots
             else:
                 cubic[3] = value
-        return PPoly(cubics, knots)
+        return knots, cubics
 
     def characteristics(self, fz: ArrayLike) -> Characteristics:
         """Slopes and peaks at the loads `fz`, from the table."""
-        values = self._curves(fz)
+        knots, cubics = self._curves
+        piece = knots[1:].searchsorted(fz)
+        values = np.polyval(cubics[:, piece], (fz - knots[piece])[..., None])
         cx, cy, dx, dy = (values[..., quantity][()] for quantity in range(4))
         return Characteristics(cx, cy, dx / fz, dy / fz)
 
     def pack(self) -> np.ndarray:
         """The table, padded to one size so that every tire shares the compiled law, and the law's own numbers."""
-        pieces = len(self._curves.x) - 1
+        starts, pieces = self._curves
         knots, cubics = np.full(2 * BISECTION[0], np.inf), np.zeros((MAX_LOADS + 2, 4, 4))
-        knots[:pieces], cubics[:pieces] = self._curves.x[:-1], self._curves.c.transpose(1, 2, 0)
+        knots[: len(starts)], cubics[: len(starts)] = starts, pieces.transpose(1, 2, 0)
         shared = {field.name for field in dataclasses.fields(TableTire)}
         own = {name: value for name, value in self.as_dict().items() if name not in shared}
         return record(knots=knots, cubics=cubics, camber_ratio=self.camber_ratio, **own)

@@ -17,7 +17,7 @@ from markupsafe import Markup
 from vehlib import tables
 from vehlib.workbook import FOLDER_VARIABLE, markup
 from vehlib.workbook.markup import number
-from vehlib.workbook.publish import record_later
+from vehlib.workbook.records import record_later
 
 __all__ = ["add_to_record", "bullets", "figure", "number", "paragraph", "save_csv", "table", "title"]
 

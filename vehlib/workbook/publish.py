@@ -2,8 +2,6 @@
 
 import hashlib
 import itertools
-import json
-import os
 import shutil
 import signal
 import tempfile
@@ -11,22 +9,16 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from nbformat import NotebookNode
 
 from vehlib.errors import InputError
-from vehlib.paths import user_path
-from vehlib.tables import add_to_record, check_record
+from vehlib.tables import add_to_record
 from vehlib.workbook import ReportError
+from vehlib.workbook.records import take_lines
 from vehlib.workbook.templates import read_notebook
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 NOTEBOOK = "report.ipynb"
-FOR_RECORDS = ".for_records.jsonl"
-"""In a draft: the lines that wait for their run records."""
 
 
 def digest(notebook: NotebookNode) -> str:
@@ -44,28 +36,12 @@ def publishing(folder: Path, inputs: Iterable[Path]) -> Iterator[Path]:
         # On the folder's own disk a full one shows while drafting, and a rename is all that is left to do.
         with tempfile.TemporaryDirectory(prefix=".vehlib-", dir=blocker.absolute()) as name:
             yield Path(name)
-            waiting = list(_take_lines(Path(name)))
+            waiting = list(take_lines(Path(name)))
             _move(Path(name), folder, {path.resolve() for path in inputs})
             for rows, path in waiting:
                 add_to_record(rows, path)
     except OSError as error:
         raise ReportError(f"Cannot write to {folder}: {error.strerror or error}.") from error
-
-
-def record_later(rows: "pd.DataFrame", path: str | os.PathLike[str], draft: Path) -> None:
-    """Have `publishing` add these lines to a run record, after the files of `draft` are in place."""
-    check_record(path)
-    with (draft / FOR_RECORDS).open("a", encoding="utf-8") as file:
-        print(json.dumps([rows.to_dict("list"), str(user_path(path).absolute())]), file=file)
-
-
-def _take_lines(draft: Path) -> Iterator[tuple["pd.DataFrame", str]]:
-    for file in sorted(draft.rglob(FOR_RECORDS)):
-        import pandas as pd  # slow to import
-
-        for rows, path in map(json.loads, file.read_bytes().splitlines()):
-            yield pd.DataFrame(rows), path
-        file.unlink()
 
 
 def _move(draft: Path, folder: Path, inputs: set[Path]) -> None:
