@@ -12,7 +12,7 @@ dependencies:
   - daqp>=0.7
   - filelock>=3.30
   - immutabledict>=4.2
-  - ipykernel>=6.29
+  - ipykernel>=6.29.5
   - ipython>=8.20
   - ipywidgets>=8.1
   - jinja2>=3.1
@@ -41,7 +41,7 @@ dependencies:
   - traitlets>=5.14
   - typst-py>=0.13
   # Tests
-  - control>=0.10
+  - control>=0.10.2
   - dask-core>=2024.8
   - distributed>=2024.8
   - hatchling
