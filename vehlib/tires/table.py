@@ -134,11 +134,11 @@ class TableTire(MeasuredTire):
 
     def characteristics(self, fz: ArrayLike) -> Characteristics:
         """Slopes and peaks at the loads `fz`, from the table."""
-        knots, cubics = self._curves
-        piece = knots[1:].searchsorted(fz)
-        values = np.polyval(cubics[:, piece], (fz - knots[piece])[..., None])
+        load, (knots, cubics) = np.asarray(fz, float), self._curves
+        piece = knots[1:].searchsorted(load)
+        values: Any = np.polyval(cubics[:, piece], (load - knots[piece])[..., None])
         cx, cy, dx, dy = (values[..., quantity][()] for quantity in range(4))
-        return Characteristics(cx, cy, dx / fz, dy / fz)
+        return Characteristics(cx, cy, dx / load, dy / load)
 
     def pack(self) -> np.ndarray:
         """The table, padded to one size so that every tire shares the compiled law, and the law's own numbers."""
