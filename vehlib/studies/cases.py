@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
+import pydantic
 
 from vehlib.errors import InputError, ValidityWarning, naming
 from vehlib.parameters import suggest
@@ -56,6 +57,8 @@ class Study:
         named = [self.arguments.get("tire"), *itertools.chain.from_iterable(filter(None, self.objects))]
         self.laws = {name: Tire.models[name] for name in named if isinstance(name, str) and name in Tire.models}
         """A worker knows a user's law only once it has been sent."""
+        for law in self.laws.values():
+            pydantic.dataclasses.rebuild_dataclass(law)  # type: ignore[arg-type]  # until built, it may not unpickle
         if any(path[0] == "road" for path in self.paths):
             self.arguments.setdefault("road", Road())
         self._changes_tires = any("tire" in path[1:-1] for path in self.paths)
